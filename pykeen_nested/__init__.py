@@ -1,0 +1,32 @@
+"""Nested and dated facts for PyKEEN."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that the command line can print its help without importing torch.
+_EXPORTS = {
+    "errors": ["InputError"],
+    "triples": ["NestedTriplesFactory", "TemporalTriplesFactory", "Timeline"],
+    "datasets": ["DBHE", "FBH", "FBHE", "GDELT", "ICEWS14", "ICEWS0515", "NestedExample", "TemporalExample"],
+    "models": [
+        *("NestEQ", "NestEH", "NestES", "NestEQB", "NestEHB", "NestESB"),
+        *("TComplEx", "TNTComplEx", "TeLM", "TeAST", "TComplExLie", "TNTComplExLie", "TeLMLie", "TeASTLie"),
+    ],
+    "evaluation": ["NestedEvaluator", "TemporalEvaluator"],
+    "training": ["QueryTrainingLoop"],
+    "recipes": ["pipeline"],
+}
+_MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
+__all__ = list(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

@@ -1,0 +1,70 @@
+"""Datasets that keep their nested facts or their dates through PyKEEN's own operations."""
+
+import pathlib
+from collections.abc import Mapping
+from typing import Any, NoReturn
+
+from pykeen.constants import PYKEEN_DATASETS
+from pykeen.datasets import Dataset, EagerDataset
+from pykeen.typing import TorchRandomHint
+
+from pykeen_nested.errors import InputError
+from pykeen_nested.triples.base import ExtendedTriplesFactory
+from pykeen_nested.triples.nested import NestedTriplesFactory
+from pykeen_nested.triples.temporal import TemporalTriplesFactory
+
+
+class ExtendedDataset(Dataset):
+    """Three splits with one vocabulary."""
+
+    training: ExtendedTriplesFactory
+
+    def __init__(
+        self,
+        training: ExtendedTriplesFactory,
+        validation: ExtendedTriplesFactory | None,
+        testing: ExtendedTriplesFactory,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.training, self.validation, self.testing, self.metadata = training, validation, testing, metadata
+
+    def summary(self) -> dict[str, Any]:
+        """Counts over all splits."""
+        return self.merged().summary()
+
+    def to_directory_binary(self, path: str | pathlib.Path) -> None:
+        # PyKEEN's cache by name would outlive changes to the files, and resets the inverse flag.
+        if not (pathlib.Path(path).is_relative_to(PYKEEN_DATASETS) and pathlib.Path(path).parent.name == "cache"):
+            super().to_directory_binary(path)
+
+    def remix(self, random_state: TorchRandomHint = None, **kwargs: Any) -> "ExtendedDataset":
+        sizes = [factory.num_triples for factory in self._tup()]
+        ratios = [size / sum(sizes) for size in sizes]
+        training, testing, *validation = self.merged().split(ratios, random_state=random_state, **kwargs)
+        family = TemporalDataset if isinstance(training, TemporalTriplesFactory) else NestedDataset
+        return family(training, next(iter(validation), None), testing)
+
+    def _refuse_plain_copy(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise InputError(
+            "This would lose the nested facts or the dates, or leak them between splits. "
+            "Use new_with_restriction() on the factories, or evaluation_entity_whitelist in the pipeline."
+        )
+
+    restrict = deteriorate = _refuse_plain_copy
+
+
+class NestedDataset(ExtendedDataset):
+    """Splits of base and nested triples."""
+
+    triples_factory_cls = NestedTriplesFactory
+
+
+class TemporalDataset(ExtendedDataset):
+    """Splits of dated facts. Training always has inverse triples, which the temporal models need."""
+
+    triples_factory_cls = TemporalTriplesFactory
+
+    def static(self, create_inverse_triples: bool = False) -> Dataset:
+        """The same splits without dates, for time-blind baselines. A triple of several dates can be in several."""
+        validation = None if self.validation is None else self.validation.static()
+        return EagerDataset(self.training.static(create_inverse_triples), self.testing.static(), validation)

@@ -1,0 +1,104 @@
+"""The nested benchmarks."""
+
+from pathlib import Path
+
+import torch
+from docdata import parse_docdata
+
+from pykeen_nested.datasets.base import NestedDataset
+from pykeen_nested.datasets.download import Source, fetch
+from pykeen_nested.io.openke import read_openke
+from pykeen_nested.triples.base import number_labels
+from pykeen_nested.triples.nested import NestedTriplesFactory
+
+
+def openke_splits(folder: Path, create_inverse_triples: bool = False) -> list[NestedTriplesFactory]:
+    """The training, validation and testing factories of an OpenKE or BiVE folder."""
+    graph = read_openke(folder)
+    return [
+        NestedTriplesFactory(
+            torch.as_tensor(triples),
+            number_labels(graph.entities),
+            number_labels(graph.relations),
+            nested_triples=torch.as_tensor(nested),
+            nested_relation_to_id=number_labels(graph.nested_relations),
+            augmented_triples=None if position else torch.as_tensor(graph.augmented_triples),
+            create_inverse_triples=create_inverse_triples and not position,
+        )
+        for position, (triples, nested) in enumerate(zip(graph.triples, graph.nested_triples, strict=True))
+    ]
+
+
+class NestedBenchmark(NestedDataset):
+    """A benchmark of Chung and Whang (AAAI 2023), who curated its nested facts. The licence is CC BY-NC 4.0."""
+
+    source_name: str
+
+    def __init__(self, create_inverse_triples: bool = False) -> None:
+        super().__init__(*openke_splits(fetch(Source.published(self.source_name)), create_inverse_triples))
+
+
+@parse_docdata
+class FBH(NestedBenchmark):
+    """Freebase facts, with 6 nested relations that follow from the facts themselves.
+
+    ---
+    name: FBH
+    citation:
+        author: Chung
+        year: 2023
+        link: https://github.com/bdi-lab/BiVE
+    statistics:
+        entities: 14541
+        relations: 237
+        training: 248095
+        validation: 31011
+        testing: 31011
+        triples: 310117
+    """
+
+    source_name = "FBH"
+
+
+@parse_docdata
+class FBHE(NestedBenchmark):
+    """FBH, with 4 more nested relations from outside knowledge.
+
+    ---
+    name: FBHE
+    citation:
+        author: Chung
+        year: 2023
+        link: https://github.com/bdi-lab/BiVE
+    statistics:
+        entities: 14541
+        relations: 237
+        training: 248095
+        validation: 31011
+        testing: 31011
+        triples: 310117
+    """
+
+    source_name = "FBHE"
+
+
+@parse_docdata
+class DBHE(NestedBenchmark):
+    """DBpedia facts, with 8 nested relations.
+
+    ---
+    name: DBHE
+    citation:
+        author: Chung
+        year: 2023
+        link: https://github.com/bdi-lab/BiVE
+    statistics:
+        entities: 12440
+        relations: 87
+        training: 54636
+        validation: 6830
+        testing: 6830
+        triples: 68296
+    """
+
+    source_name = "DBHE"

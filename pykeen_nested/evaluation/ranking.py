@@ -1,0 +1,107 @@
+"""Filtered ranks, for any task and any scorer, in bounded memory."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from pykeen_nested.errors import DivergedError
+from pykeen_nested.triples.rows import find_keys, first_occurrences, row_keys
+
+#: How many scores are held at once. Two such matrices fit a CPU's last cache.
+CPU_CHUNK = 3_000_000
+GPU_CHUNK = 128_000_000
+# Fewer rows than this would leave a matrix product waiting for memory.
+_MIN_CHUNK_ROWS = 16
+
+
+class Answers(NamedTuple):
+    """Statements, with the part that is asked for set to zero, and that part as a candidate's number."""
+
+    questions: Tensor
+    answers: Tensor
+
+
+class Ranks(NamedTuple):
+    """For each question: the answer's rank if it wins every tie, if it loses every tie, and among how many."""
+
+    optimistic: Tensor
+    pessimistic: Tensor
+    num_candidates: Tensor
+
+
+def require_finite(scores: Tensor) -> Tensor:
+    """Refuse scores that would not count as rivals, and so would make a diverged model look good."""
+    if not scores.sum().isfinite():
+        raise DivergedError("The model gave scores that are not finite. Train it again with a lower learning rate.")
+    return scores
+
+
+def _number_questions(asked: Tensor, known: Tensor) -> tuple[Tensor, Tensor]:
+    """Number the distinct asked questions, the most repeated first. Other known ones get -1."""
+    asked_keys, known_keys = row_keys(asked, known)
+    distinct, inverse, counts = asked_keys.unique(return_inverse=True, return_counts=True)
+    numbers = counts.argsort(descending=True, stable=True).argsort()
+    return numbers[inverse], torch.cat([numbers, numbers.new_tensor([-1])])[find_keys(known_keys, distinct)]
+
+
+def rank(
+    scorer: Callable[[Tensor], Tensor],
+    asked: Answers,
+    known: Answers,
+    num_candidates: int,
+    *,
+    excluded: Tensor | None = None,
+    chunk_rows: int | None = None,
+    progress: Callable[[int], object] = lambda _: None,
+) -> Ranks:
+    """Rank each answer among the candidates that are not known answers to its question.
+
+    Equal questions are scored once. An answer's score comes from the same matrix as its rivals'.
+
+    :param excluded: candidates that are no question's rivals
+    """
+    device = asked.answers.device
+    numbers, known_numbers = _number_questions(asked.questions, known.questions)
+    by_number = numbers.argsort(stable=True)
+    counts = numbers.bincount()
+    starts = counts.cumsum(0) - counts
+    questions = asked.questions[by_number[starts]]
+
+    is_relevant = (known_numbers >= 0) & (known.answers >= 0)
+    hidden = torch.stack([known_numbers[is_relevant], known.answers[is_relevant]], dim=1)
+    hidden = hidden[first_occurrences(*row_keys(hidden))]
+    hidden_numbers, order = hidden[:, 0].sort()
+    hidden_answers = hidden[order, 1]
+
+    budget = CPU_CHUNK if device.type == "cpu" else GPU_CHUNK
+    chunk_rows = chunk_rows or max(budget // num_candidates, _MIN_CHUNK_ROWS)
+    edges = torch.arange(0, len(questions) + chunk_rows, chunk_rows, device=device).clamp_max(len(questions))
+    hidden_edges = torch.searchsorted(hidden_numbers, edges).tolist()
+    above, not_below, hidden_self = torch.zeros(3, len(numbers), dtype=torch.long, device=device)
+    for chunk, first in enumerate(edges[:-1].tolist()):
+        rows = slice(first, first + chunk_rows)
+        scores = require_finite(scorer(questions[rows]))
+        # Round j ranks the j-th answer of each question that has one. Those questions come first.
+        sizes = (counts[rows] > torch.arange(int(counts[first]), device=device).unsqueeze(1)).sum(1).tolist()
+        rounds = [by_number[starts[first : first + size] + j] for j, size in enumerate(sizes)]
+        true_scores = [scores[: len(ids)].gather(1, asked.answers[ids].unsqueeze(1)) for ids in rounds]
+        part = slice(hidden_edges[chunk], hidden_edges[chunk + 1])
+        scores[hidden_numbers[part] - first, hidden_answers[part]] = -torch.inf
+        if excluded is not None:
+            scores.index_fill_(1, excluded, -torch.inf)
+        # Comparing into floats is several times faster than summing booleans, and exact up to 2^24.
+        flags = torch.empty_like(scores, dtype=scores.dtype if num_candidates <= 2**24 else torch.float64)
+        for ids, true in zip(rounds, true_scores, strict=True):
+            rivals, out = scores[: len(ids)], flags[: len(ids)]
+            above[ids] = torch.gt(rivals, true, out=out).sum(1).long()
+            not_below[ids] = torch.ge(rivals, true, out=out).sum(1).long()
+            hidden_self[ids] = rivals.gather(1, asked.answers[ids].unsqueeze(1)).squeeze(1).isinf().long()
+        progress(sum(sizes))
+
+    if excluded is not None:
+        hidden_numbers = hidden_numbers[~torch.isin(hidden_answers, excluded)]
+        num_candidates -= len(excluded)
+    remaining = num_candidates - hidden_numbers.bincount(minlength=len(questions))[numbers]
+    return Ranks(above + 1, not_below + hidden_self, remaining + hidden_self)

@@ -1,0 +1,177 @@
+"""What all our models share: link questions as queries, their loss, and their penalty."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from pykeen.models import ERModel
+from pykeen.triples import CoreTriplesFactory, KGInfo
+from pykeen.typing import InductiveMode
+from pykeen.utils import upgrade_to_sequence
+from torch import Tensor
+
+from pykeen_nested.errors import InputError, choose
+from pykeen_nested.nn.interactions import LinearInteraction, Operator
+from pykeen_nested.nn.linear import Query, take
+from pykeen_nested.nn.losses import shared_loss
+from pykeen_nested.nn.penalties import PENALTIES
+from pykeen_nested.nn.sampling import EntitySampler
+
+#: Takes statements as rows of the factory's ids, and scores every candidate for the part asked for, which it ignores.
+Scorer = Callable[[Tensor], Tensor]
+HEAD, RELATION, TAIL = 0, 1, 2
+
+
+def require_at_least(minimum: float, **settings: float) -> None:
+    """Refuse a setting that is too small, or not a number."""
+    for name, value in settings.items():
+        if not isinstance(value, int | float) or not value >= minimum:
+            raise InputError(f"{name} is {value!r}. It must be a number of at least {minimum}.")
+
+
+class QueryModel(ERModel, ABC):
+    """A model that is linear in the entity asked for, so that a question is one query vector."""
+
+    interaction: LinearInteraction
+    #: How much more an entity weighs in the penalty than a relation's factor.
+    entity_penalty_factor = 1.0
+
+    def __init__(
+        self,
+        *,
+        triples_factory: KGInfo,
+        penalty: str,
+        penalty_weight: float,
+        num_negatives: int,
+        sampling_power: float,
+        shared_negatives: bool = True,
+        penalize_negatives: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        require_at_least(0, penalty_weight=penalty_weight, sampling_power=sampling_power)
+        require_at_least(0 if shared_negatives else 1, num_negatives=num_negatives)
+        super().__init__(triples_factory=triples_factory, **kwargs)
+        self._penalty = choose(PENALTIES, penalty, "penalty")
+        self.penalty_weight = penalty_weight
+        self.num_negatives = num_negatives
+        self.shared_negatives = shared_negatives
+        self.penalize_negatives = penalize_negatives
+        triples = self._triples_of(triples_factory)
+        self.num_training_rows = len(triples) * (2 if self.use_inverse_triples else 1)
+        frequencies = triples[:, ::2].flatten().bincount(minlength=self.num_entities)
+        self.entity_sampler = EntitySampler(frequencies, num_negatives, sampling_power)
+        #: The constructor's arguments, which rebuild this model.
+        self.settings: dict[str, Any] = {}
+        self._recorded_penalties: list[Tensor] = []
+
+    @staticmethod
+    def _triples_of(factory: KGInfo) -> Tensor:
+        return factory.mapped_triples if isinstance(factory, CoreTriplesFactory) else torch.empty(0, 3).long()
+
+    def _remember(self, arguments: dict[str, Any]) -> None:
+        """Keep a constructor's ``locals()`` that are plain settings."""
+        self.settings = {name: value for name, value in arguments.items() if isinstance(value, int | float | str)}
+
+    def extra_repr(self) -> str:
+        return ", ".join(f"{name}={value!r}" for name, value in self.settings.items())
+
+    def own_relation_ids(self, relations: Tensor) -> Tensor:
+        """The factory's relation ids as the model numbers them: with inverse triples, ``2 r`` and ``2 r + 1``."""
+        return relations * 2 if self.use_inverse_triples else relations
+
+    def penalty(self, *factors: Tensor) -> Tensor:
+        """The summed penalty of the factors, one value for each row."""
+        first, *rest = (self._penalty(x, self.interaction.algebra.components) for x in factors)
+        return sum(rest, first)
+
+    def triple_penalty(self, h: Tensor, relation_penalty: Tensor, t: Tensor) -> Tensor:
+        """The unweighted penalty of each triple."""
+        return self.entity_penalty_factor * self.penalty(h, t) + relation_penalty
+
+    def operator(self, relations: Tensor) -> tuple[Operator, Tensor]:
+        """Each row's operator and relation penalty, worked out once for each distinct relation."""
+        distinct, inverse = relations.unique(return_inverse=True)
+        operator = self.interaction.operator(*(table(distinct) for table in self.relation_representations))
+        return operator.select(inverse), take(self.penalty(*operator.factors), inverse)
+
+    def embed(self, heads: Tensor, *tails: Tensor) -> Sequence[Tensor]:
+        """Look up entities in one go where possible, since adding sparse gradients copies them."""
+        head_table = self.entity_representations[self.interaction.head_indices[0]]
+        sizes = [len(ids) for ids in tails]
+        if head_table is self.tail_table:
+            return head_table(torch.cat([heads, *tails])).split([len(heads), *sizes])
+        return head_table(heads), *self.tail_table(torch.cat(tails)).split(sizes)
+
+    @property
+    def tail_table(self) -> torch.nn.Module:
+        """The representation of tails, and so of candidates."""
+        return self.entity_representations[self.interaction.tail_indices[0]]
+
+    def link_loss(self, triples: Tensor) -> Tensor:
+        """The penalised loss of triples, in the model's ids, against one shared sample of entities."""
+        candidates = self.entity_sampler()
+        heads, relations, tails = triples.unbind(1)
+        h, t, rivals = self.embed(heads, tails, candidates.ids)
+        operator, relation_penalty = self.operator(relations)
+        query, answers, answer_ids = self.interaction.tail_query(h, operator), t, tails
+        if not self.use_inverse_triples:
+            query = Query.concatenate(query, self.interaction.head_query(t, operator))
+            answers, answer_ids = torch.cat([t, h]), torch.cat([tails, heads])
+        penalty = self.triple_penalty(h, relation_penalty, t).mean()
+        if self.penalize_negatives:
+            # A negative has a candidate in place of one of its two entities.
+            penalty = (penalty + self.triple_penalty(rivals, relation_penalty.mean(), rivals).mean()) / 2
+        return shared_loss(self.loss, query, answers, answer_ids, rivals, candidates) + self.penalty_weight * penalty
+
+    def link_query(self, triples: Tensor, side: int) -> Query:
+        """Fold the question for the head or the tail of triples in the factory's ids."""
+        given, relations = triples[:, TAIL - side], self.own_relation_ids(triples[:, RELATION])
+        if side == HEAD and not self.use_inverse_triples:
+            return self.interaction.head_query(self.tail_table(given), self.operator(relations)[0])
+        return self.interaction.tail_query(
+            self.embed(given, given[:0])[0], self.operator(relations + (side == HEAD))[0]
+        )
+
+    def link_scorer(self, side: int) -> Scorer:
+        """Score all entities as the head or the tail."""
+        entities = self.tail_table()
+        return lambda triples: self.link_query(triples, side).score_all(entities)
+
+    @abstractmethod
+    def side_loss(self, batch_size: int) -> Tensor | float:
+        """What a training step of this many triples adds to their loss."""
+
+    def _get_representations(
+        self, h: Tensor | None, r: Tensor | None, t: Tensor | None, *, mode: InductiveMode | None
+    ) -> tuple[Any, Any, Any]:
+        heads, relations, tails = super()._get_representations(h, r, t, mode=mode)
+        # PyKEEN's own loops come through here, and then ask for the regularization term.
+        if self.training and torch.is_grad_enabled():
+            # Where all candidates are scored, the given side stands in for the answer, which the loop keeps to itself.
+            given = [rows for rows, ids in ((heads, h), (tails, t)) if ids is not None and ids.shape == _shape(h, r, t)]
+            relation_penalty = self.penalty(*self.interaction.operator(*upgrade_to_sequence(relations)).factors)
+            if r is None or r.shape != _shape(h, r, t):
+                relation_penalty = relation_penalty.mean()
+            self._recorded_penalties.append(self.triple_penalty(given[0], relation_penalty, given[-1]).flatten())
+        return heads, relations, tails
+
+    def post_forward_pass(self) -> None:
+        self._recorded_penalties = []
+
+    def collect_regularization_term(self) -> Tensor:
+        recorded, self._recorded_penalties = self._recorded_penalties, []
+        term = super().collect_regularization_term()
+        if not recorded:
+            return term
+        penalties = torch.cat(recorded) if self.penalize_negatives else recorded[0]
+        return term + self.penalty_weight * penalties.mean() + self.side_loss(len(recorded[0]))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_recorded_penalties": []}
+
+
+def _shape(*ids: Tensor | None) -> torch.Size:
+    """The shape of a batch's given parts: the one that at least two of the three have."""
+    shapes = [part.shape for part in ids if part is not None]
+    return max(shapes, key=shapes.count)

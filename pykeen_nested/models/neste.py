@@ -1,0 +1,163 @@
+"""NestE, in three algebras, with and without translations."""
+
+from functools import partial
+from typing import Any, ClassVar
+
+from pykeen.triples import KGInfo
+from torch import Tensor, nn
+
+from pykeen_nested.models.base import require_at_least
+from pykeen_nested.models.nested import NestedModel
+from pykeen_nested.nn.interactions import NestEInteraction
+from pykeen_nested.nn.linear import take
+from pykeen_nested.nn.losses import BalancedSoftplusLoss
+from pykeen_nested.nn.nested import FactOperators, NestENestedInteraction
+from pykeen_nested.nn.representations import RowTable, init_polar_
+
+
+class NestE(NestedModel):
+    """NestE: facts as rows of hypercomplex numbers, and nested relations as matrices that act on them.
+
+    ---
+    citation:
+        author: Xiong
+        year: 2024
+        link: https://github.com/xiongbo010/NestE
+    """
+
+    algebra: ClassVar[str]
+    translate: ClassVar[bool]
+
+    hpo_default = {
+        "embedding_dim": {"type": int, "low": 25, "high": 200, "q": 25},
+        "penalty_weight": {"type": float, "low": 0.003, "high": 0.3, "log": True},
+        "nested_weight": {"type": float, "low": 0.1, "high": 2.0, "log": True},
+    }
+    loss_default = BalancedSoftplusLoss
+    loss_default_kwargs: ClassVar[dict[str, Any]] = {}
+
+    def __init__(
+        self,
+        *,
+        triples_factory: KGInfo,
+        embedding_dim: int = 200,
+        nested_weight: float = 0.5,
+        augmented_weight: float = 0.2,
+        conditional_weight: float = -1.0,
+        normalize_relations: bool = True,
+        normalize_nested: bool = True,
+        penalty: str = "l2",
+        penalty_weight: float = 0.1,
+        nested_penalty_weight: float = 0.1,
+        penalize_negatives: bool = True,
+        shared_negatives: bool = False,
+        num_negatives: int = 25,
+        sampling_power: float = 0.0,
+        num_fact_negatives: int = 25,
+        num_neighbour_negatives: int = 0,
+        nested_passes: float = 1.0,
+        conditional_loss_weight: float = 0.0,
+        **kwargs: Any,
+    ) -> None:
+        """Build the model. The defaults are the paper's.
+
+        :param embedding_dim: how many hypercomplex numbers, of four values each, an embedding has
+        :param nested_weight: λ1, the weight of the nested triples' loss
+        :param augmented_weight: λ2, the weight of the augmented triples' loss
+        :param conditional_weight: w, the weight of the nested score in a conditional question; negative means λ1
+        :param normalize_relations: whether a relation's numbers are scaled to modulus one
+        :param normalize_nested: the same for the entries of a nested relation's matrix
+        :param penalty: ``l2``, the mean squared modulus, or ``n3``, the sum of cubed moduli
+        :param penalty_weight: the penalty's weight on base and augmented triples
+        :param nested_penalty_weight: its weight on nested triples
+        :param penalize_negatives: whether the penalty covers negatives too
+        :param shared_negatives: whether a batch shares its negatives, which is much faster, or each row has its own
+        :param num_negatives: how many wrong entities a question gets; if they are shared, zero means all
+        :param sampling_power: shared entities are drawn by their frequency to this power
+        :param num_fact_negatives: how many uniform wrong facts a question gets; if they are shared, zero means all
+        :param num_neighbour_negatives: how many more shared facts have an entity in common with the batch
+        :param nested_passes: how often an epoch goes through the nested triples
+        :param conditional_loss_weight: the weight of a loss on conditional questions, with shared negatives
+        :param kwargs: passed to :class:`pykeen.models.ERModel`
+        """
+        arguments = dict(locals())
+        require_at_least(1, embedding_dim=embedding_dim)
+        width = 4 * embedding_dim
+        table = {"width": width, "initializer": partial(init_polar_, numbers_per_part=embedding_dim)}
+        super().__init__(
+            triples_factory=triples_factory,
+            interaction=NestEInteraction(self.algebra, self.translate, normalize_relations),
+            entity_representations=RowTable,
+            entity_representations_kwargs=table,
+            relation_representations=[RowTable] * (1 + self.translate),
+            relation_representations_kwargs=[table] * (1 + self.translate),
+            nested_weight=nested_weight,
+            augmented_weight=augmented_weight,
+            conditional_weight=conditional_weight,
+            penalty=penalty,
+            penalty_weight=penalty_weight,
+            nested_penalty_weight=nested_penalty_weight,
+            penalize_negatives=penalize_negatives,
+            shared_negatives=shared_negatives,
+            num_negatives=num_negatives,
+            sampling_power=sampling_power,
+            num_fact_negatives=num_fact_negatives,
+            num_neighbour_negatives=num_neighbour_negatives,
+            nested_passes=nested_passes,
+            conditional_loss_weight=conditional_loss_weight,
+            **kwargs,
+        )
+        self._remember(arguments)
+        self.nested_interaction = NestENestedInteraction(self.algebra, self.translate, normalize_nested)
+        self.nested_representations = nn.ModuleList(
+            RowTable(self.num_nested_relations, self.nested_interaction.slots * width, table["initializer"])
+            for _ in self.nested_interaction.relation_shape
+        )
+
+    def fact_operators(self, nested_relations: Tensor) -> FactOperators:
+        distinct, index = nested_relations.unique(return_inverse=True)
+        return self.nested_interaction.operators([table(distinct) for table in self.nested_representations], index)
+
+    def nested_penalty(self, x: Tensor, nested_relations: Tensor, y: Tensor) -> Tensor:
+        slots = self.nested_interaction.slots
+        counted = [0, 1, slots - 1]  # A fact's translation is left out.
+        facts = sum(self.penalty(rows.unflatten(1, (slots, -1)))[:, counted].mean() for rows in (x, y))
+        distinct, index = nested_relations.unique(return_inverse=True)
+        parts = [self.penalty(table(distinct).unflatten(1, (slots, -1))).mean(1) for table in self.nested_representations]
+        return facts + take(sum(parts[:slots]) / slots + sum(parts[slots:]), index).mean()
+
+
+class NestEQ(NestE):
+    """NestE-Q: quaternions."""
+
+    algebra, translate = "Q", False
+
+
+class NestEH(NestE):
+    """NestE-H: hyperbolic quaternions."""
+
+    algebra, translate = "H", False
+
+
+class NestES(NestE):
+    """NestE-S: split quaternions."""
+
+    algebra, translate = "S", False
+
+
+class NestEQB(NestE):
+    """NestE-QB: quaternions, with translations."""
+
+    algebra, translate = "Q", True
+
+
+class NestEHB(NestE):
+    """NestE-HB: hyperbolic quaternions, with translations."""
+
+    algebra, translate = "H", True
+
+
+class NestESB(NestE):
+    """NestE-SB: split quaternions, with translations."""
+
+    algebra, translate = "S", True

@@ -1,0 +1,246 @@
+"""Training on nested facts, and the questions about them, for any score that is linear in each fact."""
+
+import logging
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from pykeen.triples import KGInfo
+from pykeen.typing import Target
+from torch import Tensor
+from torch.nn import functional
+
+from pykeen_nested.models.base import HEAD, RELATION, TAIL, QueryModel, Scorer, require_at_least
+from pykeen_nested.nn.linear import Query, inner_products, take
+from pykeen_nested.nn.losses import shared_loss
+from pykeen_nested.nn.nested import FactOperators
+from pykeen_nested.nn.sampling import FactSampler
+from pykeen_nested.triples.nested import NESTED_RELATION, NestedTriplesFactory, facts_of
+from pykeen_nested.triples.rows import find_rows
+
+logger = logging.getLogger(__name__)
+
+
+class NestedModel(QueryModel):
+    """A model of base and nested triples. It holds the nested *training* triples, so any loop trains on them.
+
+    Facts and nested triples are always in the factory's ids.
+    """
+
+    facts: Tensor
+    nested_triples: Tensor
+    augmented_triples: Tensor
+    _nested_stream: Tensor
+
+    def __init__(
+        self,
+        *,
+        triples_factory: KGInfo,
+        nested_weight: float,
+        augmented_weight: float,
+        conditional_weight: float,
+        conditional_loss_weight: float,
+        nested_penalty_weight: float,
+        nested_passes: float,
+        num_fact_negatives: int,
+        num_neighbour_negatives: int,
+        **kwargs: Any,
+    ) -> None:
+        require_at_least(
+            0,
+            nested_weight=nested_weight,
+            augmented_weight=augmented_weight,
+            conditional_loss_weight=conditional_loss_weight,
+            nested_penalty_weight=nested_penalty_weight,
+            nested_passes=nested_passes,
+            num_neighbour_negatives=num_neighbour_negatives,
+        )
+        super().__init__(triples_factory=triples_factory, **kwargs)
+        require_at_least(0 if self.shared_negatives else 1, num_fact_negatives=num_fact_negatives)
+        self.nested_weight = nested_weight
+        self.augmented_weight = augmented_weight
+        self.conditional_weight = nested_weight if conditional_weight < 0 else conditional_weight
+        self.conditional_loss_weight = conditional_loss_weight
+        self.nested_penalty_weight = nested_penalty_weight
+        self.nested_passes = nested_passes
+        self.num_nested_relations = 0
+        widths = {"facts": 3, "augmented_triples": 3, "nested_triples": 7}
+        data = {name: torch.empty(0, width, dtype=torch.long) for name, width in widths.items()}
+        if isinstance(triples_factory, NestedTriplesFactory):
+            self.num_nested_relations = triples_factory.num_nested_relations
+            data = {name: getattr(triples_factory, name) for name in data}
+        for name, rows in data.items():
+            self.register_buffer(name, rows, persistent=False)
+        # Where each nested triple's two facts are among the candidates.
+        fact_ids = find_rows(facts_of(self.nested_triples), self.facts).view(2, -1).T
+        self.register_buffer("_nested_stream", torch.cat([self.nested_triples, fact_ids], dim=1), persistent=False)
+        self.fact_sampler = FactSampler(self.facts, self.num_entities, num_fact_negatives, num_neighbour_negatives)
+        self._told_of_evaluator = False
+
+    @abstractmethod
+    def fact_operators(self, nested_relations: Tensor) -> FactOperators:
+        """Prepare the nested relation of each row."""
+
+    @abstractmethod
+    def nested_penalty(self, x: Tensor, nested_relations: Tensor, y: Tensor) -> Tensor:
+        """The unweighted penalty of nested triples whose facts are embedded, averaged."""
+
+    @property
+    def answers_nested(self) -> bool:
+        """Whether the nested part is trained."""
+        return len(self.nested_triples) > 0 and self.nested_weight > 0 and self.nested_passes > 0
+
+    def _relation_slots(self, relations: Tensor) -> list[Tensor]:
+        return [table(self.own_relation_ids(relations)) for table in self.relation_representations]
+
+    def embed_facts(self, facts: Tensor, *entities: Tensor) -> Sequence[Tensor]:
+        """The facts as rows of slots (head, the relation's rows, tail), and any further entities."""
+        h, t, *others = self.embed(facts[:, HEAD], facts[:, TAIL], *entities)
+        return torch.cat([h, *self._relation_slots(facts[:, RELATION]), t], dim=1), *others
+
+    def score_nested(self, nested_triples: Tensor) -> Tensor:
+        """The nested score of each row of ``(n, 7)`` ids."""
+        x, y = self.embed_facts(facts_of(nested_triples))[0].chunk(2)
+        return self.fact_operators(nested_triples[:, NESTED_RELATION]).tail_query(x).score(y)
+
+    def _fact_query(self, nested_triples: Tensor, side: int) -> Query:
+        operators = self.fact_operators(nested_triples[:, NESTED_RELATION])
+        if side == HEAD:
+            return operators.head_query(self.embed_facts(nested_triples[:, 4:])[0])
+        return operators.tail_query(self.embed_facts(nested_triples[:, :3])[0])
+
+    def fact_scorer(self, side: int, facts: Tensor) -> Scorer:
+        """Score the given facts as the head fact or the tail fact. A fact's score is a sum of three look-ups."""
+        entities = self.tail_table()
+        relations = torch.cat(self._relation_slots(torch.arange(self.num_real_relations, device=facts.device)), dim=1)
+        bags = facts + facts.new_tensor([0, len(entities), len(entities) + len(relations)])
+        widths = [entities.shape[1], relations.shape[1], entities.shape[1]]
+
+        def score(nested_triples: Tensor) -> Tensor:
+            vector, offset = self._fact_query(nested_triples, side)
+            head, relation, tail = (part.contiguous() for part in vector.split(widths, dim=1))
+            parts = [inner_products(entities, head), inner_products(relations, relation, offset)]
+            return functional.embedding_bag(bags, torch.cat([*parts, inner_products(entities, tail)]), mode="sum").T
+
+        return score
+
+    def _entity_part(self, fact_rows: Tensor, side: int) -> Tensor:
+        width = self.tail_table.shape[0]  # type: ignore[index]
+        return fact_rows[:, :width] if side == HEAD else fact_rows[:, -width:]
+
+    def conditional_scorer(self, column: int) -> Scorer:
+        """Score all entities in one column of nested triples, by the fact's own score plus w times the nested one."""
+        entities = self.tail_table()
+        fact_side, side = (HEAD, column) if column < NESTED_RELATION else (TAIL, column - 4)
+
+        def score(nested_triples: Tensor) -> Tensor:
+            facts = nested_triples[:, :3] if fact_side == HEAD else nested_triples[:, 4:]
+            nested, (rows,) = self._fact_query(nested_triples, fact_side), self.embed_facts(facts)
+            self._entity_part(rows, side).zero_()
+            vector, offset = self.link_query(facts, side)
+            return Query(
+                vector + self.conditional_weight * self._entity_part(nested.vector, side),
+                self.conditional_weight * nested.score(rows) + (0 if offset is None else offset),
+            ).score_all(entities)
+
+        return score
+
+    def side_loss(self, batch_size: int) -> Tensor | float:
+        """The losses of this step's share of the nested and of the augmented triples."""
+        share = batch_size / max(self.num_training_rows, 1)
+        loss: Tensor | float = 0.0
+        if self.answers_nested:
+            weight, drawn = _draw(self._nested_stream, share * self.nested_passes, batch_size)
+            rows, fact_ids = drawn[:, :7], drawn[:, 7:].T.flatten()
+            mean = self._shared_nested_loss(rows, fact_ids) if self.shared_negatives else self._per_row_nested_loss(rows)
+            loss = loss + self.nested_weight * weight * mean
+        if len(self.augmented_triples) and self.augmented_weight:
+            weight, rows = _draw(self.augmented_triples, share, batch_size)
+            rows[:, RELATION] = self.own_relation_ids(rows[:, RELATION])
+            if self.use_inverse_triples:
+                rows = torch.cat([rows, rows.flip(1) + rows.new_tensor([0, 1, 0])])
+            mean = self.link_loss(rows) if self.shared_negatives else self._per_row_augmented_loss(rows)
+            loss = loss + self.augmented_weight * weight * mean
+        return loss
+
+    def _shared_nested_loss(self, rows: Tensor, fact_ids: Tensor) -> Tensor:
+        size, facts, nested_relations = len(rows), facts_of(rows), rows[:, NESTED_RELATION]
+        candidates = self.fact_sampler(facts[:, ::2].flatten())
+        entity_candidates = self.entity_sampler() if self.conditional_loss_weight else None
+        embedded, entity_rivals = self.embed_facts(
+            torch.cat([facts, take(self.facts, candidates.ids)]),
+            rows[:0, 0] if entity_candidates is None else entity_candidates.ids,
+        )
+        answers, rivals = embedded.split([2 * size, len(candidates.ids)])
+        x, y = answers.chunk(2)
+        operators = self.fact_operators(nested_relations)
+        query = Query.concatenate(operators.head_query(y), operators.tail_query(x))
+        loss = shared_loss(self.loss, query, answers, fact_ids, rivals, candidates)
+        if entity_candidates is not None:
+            # The four conditional questions of each row: the heads of both its facts, and then their tails.
+            h, t = self._entity_part(answers, HEAD), self._entity_part(answers, TAIL)
+            query = self._conditional_queries(facts[:, RELATION], h, t, query.vector)
+            loss = loss + self.conditional_loss_weight * shared_loss(
+                self.loss, query, torch.cat([h, t]), facts[:, ::2].T.flatten(), entity_rivals, entity_candidates
+            )
+        penalty = self.nested_penalty(x, nested_relations, y)
+        if self.penalize_negatives:
+            penalty = (penalty + self.nested_penalty(rivals, nested_relations, rivals)) / 2
+        return loss + self.nested_penalty_weight * penalty
+
+    def _conditional_queries(self, relations: Tensor, h: Tensor, t: Tensor, nested: Tensor) -> Query:
+        relations = self.own_relation_ids(relations)
+        operator = self.operator(relations)[0]
+        if self.use_inverse_triples:
+            for_head = self.interaction.tail_query(t, self.operator(relations + 1)[0])
+        else:
+            for_head = self.interaction.head_query(t, operator)
+        vector, offset = Query.concatenate(for_head, self.interaction.tail_query(h, operator))
+        parts = torch.cat([self._entity_part(nested, HEAD), self._entity_part(nested, TAIL)])
+        return Query(torch.add(vector, parts, alpha=self.conditional_weight), offset)
+
+    def _per_row_nested_loss(self, rows: Tensor) -> Tensor:
+        """The paper's way: each negative has a uniform fact in place of one of the row's, by a fair coin."""
+        draws = torch.randint(len(self.facts), (len(rows), self.fact_sampler.num_uniform), device=rows.device)
+        corrupted = _corrupt(rows, self.facts[draws])
+        x, y = self.embed_facts(facts_of(corrupted))[0].chunk(2)
+        nested_relations = corrupted[:, NESTED_RELATION]
+        scores = self.fact_operators(nested_relations).tail_query(x).score(y)
+        counted = slice(None if self.penalize_negatives else len(rows))
+        penalty = self.nested_penalty(x[counted], nested_relations[counted], y[counted])
+        return self._per_row_loss(scores, len(rows)) + self.nested_penalty_weight * penalty
+
+    def _per_row_augmented_loss(self, rows: Tensor) -> Tensor:
+        draws = torch.randint(self.num_entities, (len(rows), self.num_negatives, 1), device=rows.device)
+        heads, relations, tails = _corrupt(rows, draws).unbind(1)
+        (h, t), (operator, relation_penalty) = self.embed(heads, tails), self.operator(relations)
+        penalty = self.triple_penalty(h, relation_penalty, t)[: None if self.penalize_negatives else len(rows)]
+        scores = self.interaction.tail_query(h, operator).score(t)
+        return self._per_row_loss(scores, len(rows)) + self.penalty_weight * penalty.mean()
+
+    def _per_row_loss(self, scores: Tensor, size: int) -> Tensor:
+        return self.loss.process_slcwa_scores(scores[:size].unsqueeze(1), scores[size:].view(size, -1))
+
+    def predict(self, hrt_batch: Tensor, target: Target, *args: Any, **kwargs: Any) -> Tensor:
+        # Only PyKEEN's own evaluators ask in batches of whole triples.
+        if self.answers_nested and not self._told_of_evaluator and kwargs.get("full_batch", True):
+            self._told_of_evaluator = True
+            logger.warning('This reports link prediction only. evaluator="nested" adds the two nested tasks.')
+        return super().predict(hrt_batch, target, *args, **kwargs)
+
+
+def _draw(stream: Tensor, share: float, batch_size: int) -> tuple[float, Tensor]:
+    """A share of a stream's rows, and their weight beside a batch of base triples."""
+    size = max(round(share * len(stream)), 1)
+    return share * len(stream) / batch_size, stream[torch.randint(len(stream), (size,), device=stream.device)]
+
+
+def _corrupt(rows: Tensor, replacements: Tensor) -> Tensor:
+    """The rows, and then their negatives, whose first or last columns are replaced."""
+    size, count, width = replacements.shape
+    kept = rows.unsqueeze(1).expand(-1, count, -1)
+    at_head = torch.rand(size, count, 1, device=rows.device) < 0.5
+    new_head = torch.cat([replacements, kept[..., width:]], dim=-1)
+    new_tail = torch.cat([kept[..., :-width], replacements], dim=-1)
+    return torch.cat([rows, new_head.where(at_head, new_tail).flatten(0, 1)])

@@ -1,0 +1,179 @@
+"""What the models of dated facts share."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import torch
+from pykeen.losses import CrossEntropyLoss
+from pykeen.nn import Representation
+from pykeen.triples import KGInfo
+from torch import Tensor, nn
+
+from pykeen_nested.errors import InputError
+from pykeen_nested.models.base import HEAD, RELATION, TAIL, QueryModel, Scorer, require_at_least
+from pykeen_nested.nn.interactions import LinearInteraction, Operator
+from pykeen_nested.nn.linear import take
+from pykeen_nested.nn.penalties import n3
+from pykeen_nested.nn.representations import (
+    Initializer,
+    LieRepresentation,
+    RowTable,
+    SharedRows,
+    init_small_normal_,
+)
+from pykeen_nested.triples.temporal import TemporalTriplesFactory
+
+STEP = 3
+
+
+class TemporalModel(QueryModel):
+    """A model whose relation ids stand for (relation, time step) pairs, which it reads from small tables."""
+
+    interaction_cls: ClassVar[type[LinearInteraction]]
+    #: How many of the interaction's relation rows belong to the relation. The rest belong to the time step.
+    num_relation_tables: ClassVar[int] = 1
+    entity_initializer: ClassVar[Initializer] = init_small_normal_
+    default_rank: ClassVar[int] = 128
+    lie: ClassVar[bool] = False
+
+    hpo_default = {
+        "embedding_dim": {"type": int, "low": 32, "high": 512, "q": 32},
+        "penalty_weight": {"type": float, "low": 0.0003, "high": 0.1, "log": True},
+        "time_penalty_weight": {"type": float, "low": 0.001, "high": 10.0, "log": True},
+    }
+    loss_default = CrossEntropyLoss
+    loss_default_kwargs: ClassVar[dict[str, Any]] = {}
+
+    def __init__(
+        self,
+        *,
+        triples_factory: KGInfo,
+        embedding_dim: int | None = None,
+        penalty_weight: float = 0.01,
+        time_penalty_weight: float = 0.01,
+        num_negatives: int = 0,
+        sampling_power: float = 0.75,
+        map_objects: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        """Build the model. The defaults are the paper's, for ICEWS14.
+
+        :param embedding_dim: the rank: 128 by default, and 121 for TeLM
+        :param penalty_weight: the weight of the N3 penalty
+        :param time_penalty_weight: the weight of the penalty on changes from one time step to the next
+        :param num_negatives: how many candidate entities a batch shares in our loop; zero means all
+        :param sampling_power: they are drawn by their frequency to this power
+        :param map_objects: whether the Lie map applies to objects and candidates too
+        :param kwargs: passed to :class:`pykeen.models.ERModel`
+        """
+        embedding_dim = self.default_rank if embedding_dim is None else embedding_dim
+        arguments = dict(locals())
+        factory = self._checked_factory(triples_factory)
+        require_at_least(1, embedding_dim=embedding_dim)
+        require_at_least(0, time_penalty_weight=time_penalty_weight)
+        if map_objects and not self.lie:
+            raise InputError(f"map_objects is a setting of the Lie map. Use {type(self).__name__}-Lie.")
+
+        interaction = self.interaction_cls()
+        width = interaction.algebra.components * embedding_dim
+        entities = RowTable(factory.num_entities, width, type(self).entity_initializer)
+        entity_views = [self._view(entities)]
+        if self.lie and not map_objects:
+            entity_views.append(entities)
+            interaction.entity_shape, interaction._head_indices, interaction._tail_indices = ("d", "d"), [0], [1]
+
+        # The model's id 2p is pair p, and 2p + 1 is its inverse; relation rows are doubled in the same way.
+        relations, steps = factory.vocabulary.pairs.T
+        relation_rows = torch.stack([2 * relations, 2 * relations + 1], dim=1).flatten()
+        step_rows = steps.repeat_interleave(2)
+        num_time_tables = len(interaction.relation_shape) - self.num_relation_tables
+        tables = [RowTable(2 * len(factory.vocabulary.relations), width) for _ in range(self.num_relation_tables)]
+        time_tables = [RowTable(len(factory.timeline), width) for _ in range(num_time_tables)]
+        super().__init__(
+            triples_factory=factory,
+            interaction=interaction,
+            entity_representations=entity_views,
+            relation_representations=[
+                *(SharedRows(self._view(table), relation_rows) for table in tables),
+                *(SharedRows(self._view(table), step_rows) for table in time_tables),
+            ],
+            penalty="n3",
+            penalty_weight=penalty_weight,
+            num_negatives=num_negatives,
+            sampling_power=sampling_power,
+            **kwargs,
+        )
+        self._remember(arguments)
+        self.vocabulary = factory.vocabulary
+        self.time_penalty_weight = time_penalty_weight
+        # A tuple, so that the tables are not registered a second time.
+        self.time_tables = tuple(time_tables)
+        self._add_parameters(width)
+
+    def _checked_factory(self, factory: KGInfo) -> TemporalTriplesFactory:
+        name = type(self).__name__
+        if not isinstance(factory, TemporalTriplesFactory):
+            raise InputError(
+                f"{name} needs dated facts, and these triples have no dates. Use a dated dataset such as ICEWS14, "
+                "read a four-column file with pykeen_nested.TemporalTriplesFactory.from_path, or choose a static model."
+            )
+        if not factory.create_inverse_triples:
+            raise InputError(f"{name} asks for subjects through inverse relations. Set create_inverse_triples=True.")
+        return factory
+
+    def _view(self, table: RowTable) -> Representation:
+        return LieRepresentation(base=table) if self.lie else table
+
+    def _add_parameters(self, width: int) -> None:
+        """A place for weights that only the time penalty reads."""
+
+    def _time_changes(self) -> tuple[Tensor, int]:
+        """The rows whose N3 is the time penalty, and their number of components."""
+        changes = [table.weight.diff(dim=0) for table in self.time_tables]
+        return torch.cat(changes, dim=1) if len(changes) > 1 else changes[0], 2 * len(changes)
+
+    def time_penalty(self) -> Tensor:
+        """The mean cubed change from one time step to the next, unweighted."""
+        changes, components = self._time_changes()
+        return n3(changes, components).sum() / max(len(changes), 1)
+
+    def side_loss(self, batch_size: int) -> Tensor | float:
+        return self.time_penalty_weight * self.time_penalty() if self.time_penalty_weight else 0.0
+
+    def _views(self) -> tuple[Sequence[nn.Module], Sequence[nn.Module]]:
+        views = [shared.base for shared in self.relation_representations]
+        return views[: self.num_relation_tables], views[self.num_relation_tables :]
+
+    def dated_operator(self, relation_rows: Tensor, steps: Tensor | None) -> Operator:
+        """The operators of any relation rows at any steps, whether or not the pairs occur. No steps means all."""
+        relation_views, time_views = self._views()
+        rows = [view(relation_rows) for view in relation_views] + [view(steps) for view in time_views]
+        return self.interaction.operator(*rows)
+
+    def dated_scorer(self, side: int) -> Scorer:
+        """Score all entities as the subject or the object of (subject, relation, object, step) rows."""
+        entities = self.tail_table()
+
+        def score(quadruples: Tensor) -> Tensor:
+            given = quadruples[:, TAIL - side]
+            operator = self.dated_operator(2 * quadruples[:, RELATION] + (side == HEAD), quadruples[:, STEP])
+            return self.interaction.tail_query(self.embed(given, given[:0])[0], operator).score_all(entities)
+
+        return score
+
+    def time_scorer(self) -> Scorer:
+        """Score all time steps of (subject, relation, object, step) rows."""
+        relation_views, time_views = self._views()
+        times = [view() for view in time_views]
+
+        def score(quadruples: Tensor) -> Tensor:
+            s, o = self.embed(quadruples[:, HEAD], quadruples[:, TAIL])
+            query = self.interaction.relation_query(s, o)
+            scores = s.new_empty(len(s), len(times[0]))
+            for relation in quadruples[:, RELATION].unique():
+                rows = (quadruples[:, RELATION] == relation).nonzero().flatten()
+                operator = self.interaction.operator(*(view(2 * relation[None]) for view in relation_views), *times)
+                scores[rows] = query._replace(vector=take(query.vector, rows)).score_all(operator.multiplier)
+            return scores
+
+        return score

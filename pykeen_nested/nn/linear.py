@@ -1,0 +1,59 @@
+"""Query vectors, and the matrix products that score them."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+# MKL, behind torch.mm, leaves AVX-512 unused on AMD processors, where oneDNN is then about twice as fast.
+_USE_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+# Below this many multiplications, oneDNN's set-up costs more than it saves.
+_ONEDNN_MIN_WORK = 1 << 24
+
+
+def inner_products(a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
+    """``a @ b.T + bias``, for matrices, by the fastest library at hand."""
+    if (
+        _USE_ONEDNN
+        and a.is_cpu
+        and a.dtype == torch.float32
+        and not torch.is_grad_enabled()
+        and a.numel() * len(b) >= _ONEDNN_MIN_WORK
+    ):
+        return torch.ops.mkldnn._linear_pointwise(a, b, bias, "none", [], "")
+    return functional.linear(a, b, bias)
+
+
+def dot(a: Tensor, b: Tensor) -> Tensor:
+    """The dot product over the last axis. Leading axes broadcast, without the broadcast rows being built."""
+    return (a * b).sum(-1) if a.shape == b.shape else torch.einsum("...d,...d->...", a, b)
+
+
+def take(table: Tensor, ids: Tensor) -> Tensor:
+    """``table[ids]``, with a much cheaper backward pass."""
+    return table.index_select(0, ids.reshape(-1)).view(*ids.shape, *table.shape[1:])
+
+
+class Query(NamedTuple):
+    """A question, folded so that a candidate's score is ``<vector, candidate> + offset``."""
+
+    vector: Tensor
+    offset: Tensor | None = None
+
+    def score(self, answers: Tensor) -> Tensor:
+        """Score each query with its own answer."""
+        scores = dot(self.vector, answers)
+        return scores if self.offset is None else scores + self.offset
+
+    def score_all(self, candidates: Tensor) -> Tensor:
+        """Score each query with each candidate, shape ``(queries, candidates)``."""
+        scores = inner_products(self.vector, candidates)
+        return scores if self.offset is None else scores.add_(self.offset.unsqueeze(-1))
+
+    @classmethod
+    def concatenate(cls, *queries: "Query") -> "Query":
+        if len(queries) == 1:
+            return queries[0]
+        offsets = [vector.new_zeros(len(vector)) if offset is None else offset for vector, offset in queries]
+        return cls(torch.cat([query.vector for query in queries]), torch.cat(offsets))

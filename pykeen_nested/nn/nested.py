@@ -1,0 +1,80 @@
+"""NestE's score of a nested triple. A fact is one flat row: its slots, side by side."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from docdata import parse_docdata
+from pykeen.nn import Interaction
+from torch import Tensor
+
+from pykeen_nested.errors import choose
+from pykeen_nested.nn.algebra import NESTE_ALGEBRAS, split_components, unit
+from pykeen_nested.nn.linear import Query, dot, take
+
+
+class FactOperators(NamedTuple):
+    """The distinct nested relations of a batch, and which of them each row has."""
+
+    #: Real matrices, shape ``(relations, d, 4 slots, 4 slots)``.
+    matrices: Tensor
+    #: Shape ``(relations, slots * 4 d)``.
+    translations: Tensor | None
+    index: Tensor
+
+    def tail_query(self, facts: Tensor) -> Query:
+        """Fold ``(X, R, ?)``."""
+        moved = facts if self.translations is None else facts + take(self.translations, self.index)
+        return Query(self._apply(moved, self.matrices))
+
+    def head_query(self, facts: Tensor) -> Query:
+        """Fold ``(?, R, Y)``."""
+        vector = self._apply(facts, self.matrices.mT)
+        return Query(vector, None if self.translations is None else dot(vector, take(self.translations, self.index)))
+
+    def _apply(self, facts: Tensor, matrices: Tensor) -> Tensor:
+        """Multiply relation by relation, so that no row needs a copy of its matrices."""
+        order = self.index.argsort(stable=True)
+        columns = split_components(take(facts, order), matrices.shape[-1]).permute(2, 0, 1).contiguous()
+        groups = columns.split(self.index.bincount(minlength=len(matrices)).tolist(), dim=1)
+        products = torch.cat([group @ matrix for group, matrix in zip(groups, matrices.unbind(), strict=True)], dim=1)
+        return take(products.permute(1, 2, 0).flatten(1), order.argsort())
+
+
+@parse_docdata
+class NestENestedInteraction(Interaction):
+    r"""NestE's nested score, :math:`\sum_j \langle \sum_i (X_i + c_i) \otimes \mathrm{unit}(R_{ij}), Y_j \rangle`.
+
+    The facts have K = 3 slots, or 4 with a translation. A relation is the K rows of its matrix, and then the
+    translation, each as wide as a fact.
+
+    ---
+    citation:
+        author: Xiong
+        year: 2024
+        link: https://github.com/xiongbo010/NestE
+    """
+
+    def __init__(self, algebra: str = "Q", translate: bool = False, normalize: bool = True) -> None:
+        """Choose the algebra (Q, H or S), whether there is a translation, and whether entries are normalised."""
+        super().__init__()
+        self.algebra = choose(NESTE_ALGEBRAS, algebra, "algebra")
+        self.normalize = normalize
+        self.slots = 3 + translate
+        self.relation_shape = ("d",) * (self.slots + translate)
+
+    def _matrices(self, r: Sequence[Tensor]) -> Tensor:
+        entries = split_components(torch.stack(tuple(r[: self.slots]), dim=-2), self.slots)
+        if self.normalize:
+            entries = unit(entries, 4)
+        blocks = torch.einsum("...ijbd,abc->...diajc", split_components(entries, 4), self.algebra.structure(entries))
+        return blocks.flatten(-4, -3).flatten(-2)
+
+    def operators(self, r: Sequence[Tensor], index: Tensor) -> FactOperators:
+        """Prepare some relations, for a batch whose rows point at them through ``index``."""
+        return FactOperators(self._matrices(r), r[-1] if len(r) > self.slots else None, index)
+
+    def forward(self, h: Tensor, r: Sequence[Tensor], t: Tensor) -> Tensor:
+        moved = split_components(h + r[-1] if len(r) > self.slots else h, 4 * self.slots)
+        matrices = self._matrices(r)
+        return dot(torch.einsum("...id,...dij->...jd", moved, matrices).flatten(-2), t)

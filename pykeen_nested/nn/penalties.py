@@ -1,0 +1,43 @@
+"""Penalties on the size of embeddings."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from pykeen_nested.nn.algebra import inverse_moduli, split_components, squared_moduli
+
+#: Takes rows and their number of components, and gives one value for each row.
+Penalty = Callable[[Tensor, int], Tensor]
+
+
+class _CubedModuli(torch.autograd.Function):
+    """The gradient is ``3 |x| x``: one pass, and finite at zero, where autograd's root is not."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, components: int) -> Tensor:
+        squares = squared_moduli(x, components)
+        moduli = inverse_moduli(squares).mul_(squares)
+        ctx.save_for_backward(x, moduli)
+        ctx.components = components
+        return squares.mul_(moduli).sum(-1)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:  # type: ignore[override]
+        x, moduli = ctx.saved_tensors
+        scale = moduli * (3 * gradient.unsqueeze(-1))
+        return (split_components(x, ctx.components) * scale.unsqueeze(-2)).flatten(-2), None
+
+
+def n3(x: Tensor, components: int) -> Tensor:
+    """The sum of the cubed Euclidean moduli of each row's numbers."""
+    return _CubedModuli.apply(x, components)
+
+
+def l2(x: Tensor, components: int) -> Tensor:
+    """The mean of the squared Euclidean moduli of each row's numbers."""
+    return (x * x).mean(-1) * components
+
+
+PENALTIES: dict[str, Penalty] = {"l2": l2, "n3": n3}

@@ -1,0 +1,112 @@
+"""Embedding tables, and the wrappers that go round them."""
+
+import math
+from collections.abc import Callable
+
+import torch
+from class_resolver import HintOrType, OptionalKwargs
+from pykeen.nn import Representation, representation_resolver
+from torch import Tensor, nn
+from torch.nn import functional
+
+from pykeen_nested.errors import InputError
+from pykeen_nested.nn.lie import lie_map
+from pykeen_nested.nn.linear import take
+
+Initializer = Callable[[Tensor], object]
+
+
+def init_polar_(weight: Tensor, numbers_per_part: int) -> None:
+    """NestE's start: each number has a uniform modulus and angle, and a random imaginary axis."""
+    numbers = weight.view(-1, 4, numbers_per_part)
+    bound = 1 / math.sqrt(2 * len(weight) or 1)
+    modulus = torch.empty_like(numbers[:, :1]).uniform_(-bound, bound)
+    angle = torch.empty_like(modulus).uniform_(-math.pi, math.pi)
+    axis = functional.normalize(torch.randn_like(numbers[:, 1:]), dim=1)
+    numbers.copy_(modulus * torch.cat([angle.cos(), axis * angle.sin()], dim=1))
+
+
+def init_small_normal_(weight: Tensor) -> None:
+    """The temporal models' start."""
+    weight.normal_(std=0.01)
+
+
+def init_even_multivectors_(weight: Tensor) -> None:
+    """TeLM's start for entities, with zero vector components."""
+    init_small_normal_(weight)
+    weight.unflatten(-1, (4, -1))[:, 1:3] = 0
+
+
+class RowTable(Representation):
+    """An embedding table that can give sparse gradients, so that a step costs the same on a graph of any size."""
+
+    def __init__(self, max_id: int, width: int, initializer: Initializer = init_small_normal_) -> None:
+        super().__init__(max_id=max_id, shape=width, unique=False)
+        self.weight = nn.Parameter(torch.empty(max_id, width))
+        self.initializer = initializer
+        #: Set by the training loop, while it runs with an optimizer that takes sparse gradients.
+        self.sparse = False
+        self.reset_parameters()
+
+    @torch.no_grad()
+    def reset_parameters(self) -> None:
+        self.initializer(self.weight)
+
+    def _plain_forward(self, indices: Tensor | None = None) -> Tensor:
+        if indices is None:
+            return self.weight
+        indices = indices.to(self.weight.device)
+        return functional.embedding(indices, self.weight, sparse=True) if self.sparse else take(self.weight, indices)
+
+
+class LieRepresentation(Representation):
+    """Any representation, seen through the Lie map. It adds no parameters.
+
+    Complex rows are mapped as their real parts followed by their imaginary parts.
+
+    ---
+    name: Lie map
+    """
+
+    def __init__(
+        self,
+        max_id: int | None = None,
+        base: HintOrType[Representation] = None,
+        base_kwargs: OptionalKwargs = None,
+        **kwargs,
+    ) -> None:
+        """Wrap ``base``, which is made from ``base_kwargs`` unless it is a representation already."""
+        if not isinstance(base, Representation):
+            base = representation_resolver.make(base, base_kwargs, max_id=max_id)
+        if max_id not in (None, base.max_id):
+            raise InputError(f"The base has {base.max_id} rows, but max_id is {max_id}. Leave max_id out.")
+        super().__init__(max_id=base.max_id, shape=base.shape, unique=False, **kwargs)
+        self.base = base
+
+    def _plain_forward(self, indices: Tensor | None = None) -> Tensor:
+        if indices is None:
+            return self._map(self.base())
+        distinct, inverse = indices.unique(return_inverse=True)
+        mapped = self._map(self.base(distinct))
+        return take(mapped, inverse.to(mapped.device))
+
+    @staticmethod
+    def _map(x: Tensor) -> Tensor:
+        rows = x.flatten(1)
+        if x.is_complex():
+            return torch.complex(*lie_map(torch.cat([rows.real, rows.imag], dim=1)).chunk(2, dim=1)).view_as(x)
+        return lie_map(rows).view_as(x)
+
+
+class SharedRows(Representation):
+    """Many ids that read the rows of one small table, as (relation, time step) pairs read their relation."""
+
+    rows: Tensor
+
+    def __init__(self, base: Representation, rows: Tensor) -> None:
+        super().__init__(max_id=len(rows), shape=base.shape, unique=False)
+        self.base = base
+        self.register_buffer("rows", rows, persistent=False)
+
+    def _plain_forward(self, indices: Tensor | None = None) -> Tensor:
+        return self.base(self.rows if indices is None else self.rows[indices])

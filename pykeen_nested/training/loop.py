@@ -1,0 +1,148 @@
+"""Our training loop."""
+
+import gc
+import hashlib
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn
+
+import torch
+from pykeen.sampling import BernoulliNegativeSampler
+from pykeen.stoppers import Stopper
+from pykeen.training import SLCWATrainingLoop, TrainingLoop
+from pykeen.triples import CoreTriplesFactory
+from torch import Tensor
+
+from pykeen_nested.errors import InputError
+from pykeen_nested.models.base import QueryModel, require_at_least
+from pykeen_nested.nn.representations import RowTable
+from pykeen_nested.training.best_weights import restore_best, saved_beside, tracked
+from pykeen_nested.training.optimizer import RowAdagrad
+
+
+@dataclass
+class ShuffledBatches:
+    """Rows in a new order each epoch, drawn from torch's global generator."""
+
+    rows: Tensor
+    batch_size: int
+    drop_last: bool
+
+    def __len__(self) -> int:
+        return (math.floor if self.drop_last else math.ceil)(len(self.rows) / self.batch_size)
+
+    def __iter__(self) -> Iterator[Tensor]:
+        order = torch.randperm(len(self.rows)).to(self.rows.device)
+        return iter(self.rows[order].split(self.batch_size)[: len(self)])
+
+
+class QueryTrainingLoop(TrainingLoop[Tensor]):
+    """Trains our models with shared negatives and sparse updates, ends on the best weights, and resumes exactly."""
+
+    model: QueryModel
+    hpo_default = {
+        "num_epochs": {"type": int, "low": 10, "high": 100, "q": 10},
+        "batch_size": {"type": int, "low": 7, "high": 11, "scale": "power_two"},
+    }
+
+    def __init__(self, min_steps: int = 20, max_batch_size: int = 1000, **kwargs: Any) -> None:
+        """Set up the loop. How negatives are drawn is a setting of the model.
+
+        :param min_steps: without a batch size, an epoch is cut into at least this many steps
+        :param max_batch_size: and no batch is larger than this; zero means no limit
+        :param kwargs: passed to :class:`pykeen.training.TrainingLoop`
+        """
+        require_at_least(1, min_steps=min_steps)
+        require_at_least(0, max_batch_size=max_batch_size)
+        # Probing for memory would train, and so move the random state; a step's memory is small and fixed.
+        super().__init__(**kwargs | {"automatic_memory_optimization": False})
+        if not isinstance(self.model, QueryModel):
+            raise InputError(f'{type(self.model).__name__} builds no queries. Use training_loop="slcwa" or "lcwa".')
+        if self.loss_weighter is not None:
+            raise InputError('This loop takes no loss weighter. Use training_loop="slcwa" or "lcwa".')
+        self.min_steps, self.max_batch_size = min_steps, max_batch_size
+        self._per_row_sampler: BernoulliNegativeSampler | None = None
+
+    @property
+    def checksum(self) -> str:
+        # Without the learning rate, which a scheduler changes.
+        return hashlib.sha256(f"{self.model} {type(self.optimizer).__name__}".encode()).hexdigest()
+
+    def _train(self, triples_factory: CoreTriplesFactory, **kwargs: Any) -> list[float] | None:
+        if kwargs.get("batch_size") is None:
+            num_rows = triples_factory.num_triples * (2 if triples_factory.create_inverse_triples else 1)
+            kwargs["batch_size"] = min(math.ceil(num_rows / self.min_steps), self.max_batch_size or num_rows) or 1
+        # These two switch off PyKEEN's own copy of the whole state at each new best epoch.
+        kwargs |= {"best_epoch_model_file_path": None, "last_best_epoch": 0}
+        stopper = kwargs.get("stopper")
+        with self._fast_steps(), tracked(stopper, kwargs.get("checkpoint_path")):
+            losses = super()._train(triples_factory, **kwargs)
+            restore_best(stopper, self._epoch)
+        return losses
+
+    @contextmanager
+    def _fast_steps(self) -> Iterator[None]:
+        """Make entity gradients sparse where the optimizer allows, and spare PyKEEN's collection after each epoch."""
+        takes_sparse = isinstance(self.optimizer, RowAdagrad) or (
+            isinstance(self.optimizer, torch.optim.Adagrad)
+            and not any(self.optimizer.defaults.get(option) for option in ("weight_decay", "fused"))
+        )
+        tables = [module for module in self.model.entity_representations.modules() if isinstance(module, RowTable)]
+        # With most entities as candidates, a sparse gradient would only be a slower dense one.
+        for table in tables:
+            table.sparse = takes_sparse and (self.model.entity_sampler.num_draws > 0 or not self.model.shared_negatives)
+        gc.freeze()
+        try:
+            yield
+        finally:
+            gc.unfreeze()
+            for table in tables:
+                table.sparse = False
+
+    def _save_state(self, path: Path, stopper: Stopper | None = None, **kwargs: Any) -> None:
+        # A kill must leave the previous checkpoint whole.
+        path = Path(path)
+        partial = path.with_name(f"{path.name}.partial")
+        with saved_beside(path, stopper):
+            super()._save_state(partial, stopper, **kwargs)
+            partial.replace(path)
+
+    def _create_training_data_loader(
+        self, triples_factory: CoreTriplesFactory, *, sampler: str | None, batch_size: int, drop_last: bool, **kwargs: Any
+    ) -> ShuffledBatches:
+        if sampler is not None:
+            raise InputError(f'This loop has no {sampler} sampler. Use training_loop="slcwa".')
+        rows = triples_factory._add_inverse_triples_if_necessary(triples_factory.mapped_triples)
+        if not self.model.shared_negatives:
+            self._per_row_sampler = BernoulliNegativeSampler(
+                mapped_triples=rows,
+                num_entities=self.model.num_entities,
+                num_relations=self.model.num_relations,
+                num_negs_per_pos=self.model.num_negatives,
+                filtered=True,
+            )
+            return ShuffledBatches(rows, batch_size, drop_last)
+        return ShuffledBatches(rows.to(self.device), batch_size, drop_last)
+
+    @staticmethod
+    def _get_batch_size(batch: Tensor) -> int:
+        return len(batch)
+
+    def _process_batch(
+        self, batch: Tensor, start: int, stop: int, label_smoothing: float = 0.0, slice_size: int | None = None
+    ) -> Tensor:
+        if label_smoothing:
+            raise InputError('This loop has no label smoothing. Use training_loop="slcwa" or "lcwa".')
+        rows = batch[start:stop]
+        if self._per_row_sampler is None:
+            side_loss = self.model.side_loss(len(rows)) if self.model.training else 0.0
+            return self.model.link_loss(rows) + side_loss + self.model.collect_regularization_term()
+        negatives, masks = self._per_row_sampler.sample(rows)
+        sampled = {"positives": rows, "negatives": negatives, "masks": masks}
+        return SLCWATrainingLoop._process_batch_static(self.model, self.loss, self.mode, sampled, None, None)
+
+    def _slice_size_search(self, **kwargs: Any) -> NoReturn:
+        raise MemoryError("A step does not fit in memory. Lower batch_size, or the model's num_negatives.")

@@ -1,0 +1,51 @@
+"""Set operations on rows of ids, by way of one integer key for each row."""
+
+import torch
+from torch import Tensor
+
+
+def row_keys(*tables: Tensor) -> tuple[Tensor, ...]:
+    """One key for each row of each table. Keys are equal, and ordered, as the rows are."""
+    rows = torch.cat(tables)
+    keys, bound = rows.new_zeros(len(rows)), 1
+    for column in rows.T if len(rows) else ():
+        size = int(column.max()) + 1
+        if bound * size >= 2**63:
+            distinct, keys = keys.unique(return_inverse=True)
+            bound = len(distinct)
+        keys = keys * size + column
+        bound *= size
+    return keys.split([len(table) for table in tables])
+
+
+def first_occurrences(keys: Tensor) -> Tensor:
+    """The positions at which each key first occurs, in order."""
+    ordered, order = keys.sort(stable=True)
+    is_first = torch.ones_like(keys, dtype=torch.bool)
+    is_first[order[1:]] = ordered[1:] != ordered[:-1]
+    return is_first.nonzero().squeeze(1)
+
+
+def distinct_rows(rows: Tensor) -> Tensor:
+    """The rows without repeats, in their first order."""
+    return rows[first_occurrences(*row_keys(rows))]
+
+
+def find_keys(keys: Tensor, ascending: Tensor) -> Tensor:
+    """The position of each key among ascending ones, or -1."""
+    if not len(ascending):
+        return torch.full_like(keys, -1)
+    found = torch.searchsorted(ascending, keys.contiguous()).clamp_max(len(ascending) - 1)
+    return found.where(ascending[found] == keys, -1)
+
+
+def find_rows(rows: Tensor, table: Tensor) -> Tensor:
+    """The position of each row in the table, or -1."""
+    keys, table_keys = row_keys(rows, table)
+    ascending, order = table_keys.sort(stable=True)
+    return torch.cat([order, order.new_tensor([-1])])[find_keys(keys, ascending)]
+
+
+def rows_outside(rows: Tensor, table: Tensor) -> Tensor:
+    """The rows that the table lacks."""
+    return rows[find_rows(rows, table) < 0]
