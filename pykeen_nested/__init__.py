@@ -9,7 +9,7 @@ __version__ = "0.1.0"
 _EXPORTS = {
     "errors": ["InputError"],
     "triples": ["NestedTriplesFactory", "TemporalTriplesFactory", "Timeline"],
-    "datasets": ["DBHE", "FBH", "FBHE", "GDELT", "ICEWS14", "ICEWS0515", "NestedExample", "TemporalExample"],
+    "datasets": ["DBHE", "FBH", "FBHE", "GDELT", "ICEWS14", "ICEWS0515", "NestedExample", "TemporalExample", "Files"],
     "models": [
         *("NestEQ", "NestEH", "NestES", "NestEQB", "NestEHB", "NestESB"),
         *("TComplEx", "TNTComplEx", "TeLM", "TeAST", "TComplExLie", "TNTComplExLie", "TeLMLie", "TeASTLie"),
@@ -17,6 +17,9 @@ _EXPORTS = {
     "evaluation": ["NestedEvaluator", "TemporalEvaluator"],
     "training": ["QueryTrainingLoop"],
     "recipes": ["pipeline"],
+    "storage": ["save"],
+    "predict": ["Predictor", "load"],
+    "runs": ["inspect", "train"],
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = list(_MODULE_OF)

@@ -20,3 +20,10 @@ def choose(choices: Mapping[str, T], name: str, role: str) -> T:
 
 class DivergedError(ArithmeticError):
     """A model's scores are not finite."""
+
+
+def require_at_least(minimum: float, **settings: float) -> None:
+    """Refuse a setting that is too small, or not a number."""
+    for name, value in settings.items():
+        if not isinstance(value, int | float) or not value >= minimum:
+            raise InputError(f"{name} is {value!r}. It must be a number of at least {minimum}.")

@@ -1,5 +1,6 @@
 """The nested benchmarks."""
 
+from collections import Counter
 from pathlib import Path
 
 import torch
@@ -8,25 +9,18 @@ from docdata import parse_docdata
 from pykeen_nested.datasets.base import NestedDataset
 from pykeen_nested.datasets.download import Source, fetch
 from pykeen_nested.io.openke import read_openke
-from pykeen_nested.triples.base import number_labels
 from pykeen_nested.triples.nested import NestedTriplesFactory
+from pykeen_nested.triples.numbering import NumberedGraph, announce, keep_nested_facts_in_training
 
 
 def openke_splits(folder: Path, create_inverse_triples: bool = False) -> list[NestedTriplesFactory]:
     """The training, validation and testing factories of an OpenKE or BiVE folder."""
-    graph = read_openke(folder)
-    return [
-        NestedTriplesFactory(
-            torch.as_tensor(triples),
-            number_labels(graph.entities),
-            number_labels(graph.relations),
-            nested_triples=torch.as_tensor(nested),
-            nested_relation_to_id=number_labels(graph.nested_relations),
-            augmented_triples=None if position else torch.as_tensor(graph.augmented_triples),
-            create_inverse_triples=create_inverse_triples and not position,
-        )
-        for position, (triples, nested) in enumerate(zip(graph.triples, graph.nested_triples, strict=True))
-    ]
+    graph, remarks = read_openke(folder), Counter[str]()
+    triples, nested = ([torch.as_tensor(rows) for rows in splits] for splits in (graph.triples, graph.nested_triples))
+    keep_nested_facts_in_training(triples, nested[0], remarks)
+    labels = {"entity": graph.entities, "relation": graph.relations, "nested relation": graph.nested_relations}
+    numbered = NumberedGraph(labels, triples, nested, triples[0][:0], announce(remarks))
+    return NestedTriplesFactory.from_graph(numbered, create_inverse_triples, torch.as_tensor(graph.augmented_triples))
 
 
 class NestedBenchmark(NestedDataset):

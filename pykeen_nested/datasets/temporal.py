@@ -1,16 +1,10 @@
 """The dated benchmarks."""
 
-import csv
-
-import numpy as np
-import pandas as pd
-import torch
 from docdata import parse_docdata
 
 from pykeen_nested.datasets.base import TemporalDataset
 from pykeen_nested.datasets.download import Source, fetch
 from pykeen_nested.triples.temporal import TemporalTriplesFactory
-from pykeen_nested.triples.timeline import Timeline
 
 
 class TemporalBenchmark(TemporalDataset):
@@ -22,14 +16,9 @@ class TemporalBenchmark(TemporalDataset):
         """Read the files. Training has inverse triples whatever is asked, since PyKEEN's CLI always says no."""
         source = Source.published(self.source_name)
         folder = fetch(source)
-        fs = [pd.read_csv(folder / name, sep="\t", header=None, dtype=str, na_filter=False, quoting=csv.QUOTE_NONE) for name in source.checksums]
-        f = pd.concat(fs)
-        e, el = pd.factorize(pd.concat([f[0], f[2]]), sort=True)
-        r, rl = pd.factorize(f[1], sort=True)
-        t = f[3].to_numpy().astype("datetime64[D]")
-        tl = Timeline.from_times(t, granularity)
-        q = torch.as_tensor(np.column_stack([e[:len(f)], r, e[len(f):], tl.steps(t)]))
-        super().__init__(*TemporalTriplesFactory.from_quadruples(*q.split([len(x) for x in fs]), entities=el, relations=rl, timeline=tl))
+        paths = [folder / name for name in source.checksums]
+        layout = {"separator": "tab", "header": False, "granularity": granularity}
+        super().__init__(*TemporalTriplesFactory.from_paths(*paths, keep_repeats=True, **layout))
 
 
 @parse_docdata

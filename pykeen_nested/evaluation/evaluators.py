@@ -15,7 +15,7 @@ from tqdm.auto import tqdm
 
 from pykeen_nested.errors import InputError, choose
 from pykeen_nested.evaluation.ranking import rank
-from pykeen_nested.evaluation.results import TaskResults
+from pykeen_nested.evaluation.results import TASKS, TaskResults
 from pykeen_nested.evaluation.tasks import Form, conditional_forms, link_forms, time_forms, triple_forms
 from pykeen_nested.models.base import QueryModel
 from pykeen_nested.models.nested import NestedModel
@@ -49,7 +49,9 @@ class TaskEvaluator(RankBasedEvaluator):
         super().__init__(**kwargs | {"add_defaults": False})
         self._extra_metrics = [metric.key for metric in self.metrics] if kwargs.get("metrics") else []
         choices = {task: task for task in self.all_tasks}
-        self.tasks = [choose(choices, task, "task") for task in ([tasks] if isinstance(tasks, str) else tasks or choices)]
+        self.tasks = [
+            choose(choices, task, "task") for task in ([tasks] if isinstance(tasks, str) else tasks or choices)
+        ]
 
     @abstractmethod
     def _forms(self, model: Model, triples: Tensor, filters: Sequence[Tensor], link: LinkForms) -> Iterable[Form]:
@@ -90,18 +92,33 @@ class TaskEvaluator(RankBasedEvaluator):
             excluded=excluded,
             slice_size=slice_size or self.slice_size,
         )
-        batch_size = batch_size or self.batch_size or (None if isinstance(model, QueryModel) else _STOCK_MODEL_BATCH_SIZE)
-        with torch.inference_mode():
-            forms = self._forms(model, mapped_triples, filters, link)
-            forms = [form for form in forms if form.task in self.tasks and len(form.relations)]
-            if not forms:
-                raise InputError(f"This model and split have no question for the tasks {', '.join(self.tasks)}.")
-            total = sum(len(form.relations) for form in forms)
-            bar = {"desc": f"Evaluating on {device}", "total": total, "unit": "question", "unit_scale": True}
-            with tqdm(**bar | {"disable": not use_tqdm} | dict(tqdm_kwargs or {})) as progress:
-                ranks = pd.concat([_rank_form(form, batch_size, progress) for form in forms], ignore_index=True)
-        tasks = pd.CategoricalDtype(self.all_tasks)
-        return TaskResults(ranks.astype({"task": tasks, "side": "category"}), self._extra_metrics)
+        batch_size = (
+            batch_size or self.batch_size or (None if isinstance(model, QueryModel) else _STOCK_MODEL_BATCH_SIZE)
+        )
+        forms = (form for form in self._forms(model, mapped_triples, filters, link) if form.task in self.tasks)
+        return rank_forms(
+            forms, batch_size, self._extra_metrics, use_tqdm, {"desc": f"Evaluating on {device}", **(tqdm_kwargs or {})}
+        )
+
+
+@torch.inference_mode()
+def rank_forms(
+    forms: Iterable[Form],
+    batch_size: int | None = None,
+    extra_metrics: Sequence[str] = (),
+    use_tqdm: bool = True,
+    tqdm_kwargs: Mapping[str, Any] | None = None,
+) -> TaskResults:
+    """Rank the answers of every form of question."""
+    forms = [form for form in forms if len(form.relations)]
+    if not forms:
+        raise InputError(
+            "This model and split have no question for the chosen tasks. Choose others, or add test facts."
+        )
+    bar = {"total": sum(len(form.relations) for form in forms), "unit": "question", "unit_scale": True}
+    with tqdm(**bar | {"disable": not use_tqdm} | dict(tqdm_kwargs or {})) as progress:
+        ranks = pd.concat([_rank_form(form, batch_size, progress) for form in forms], ignore_index=True)
+    return TaskResults(ranks.astype({"task": pd.CategoricalDtype(TASKS), "side": "category"}), extra_metrics)
 
 
 def _union(parts: Sequence[Tensor], like: Tensor) -> Tensor:

@@ -48,7 +48,9 @@ class TaskResults(MetricResults[TaskMetricKey]):
         self.ranks = ranks
         self.tasks: list[str] = list(ranks["task"].unique())
         keys = [
-            self.key_from_string(f"{task}.{name}") for task in self.tasks for name in (*HEADLINE_METRICS, *extra_metrics)
+            self.key_from_string(f"{task}.{name}")
+            for task in self.tasks
+            for name in (*HEADLINE_METRICS, *extra_metrics)
         ]
         super().__init__({key: self._compute(key) for key in keys})
 

@@ -12,8 +12,8 @@ from pykeen_nested.evaluation.ranking import Answers
 from pykeen_nested.models.base import HEAD, RELATION, TAIL, QueryModel, Scorer
 from pykeen_nested.models.nested import NestedModel
 from pykeen_nested.models.temporal import STEP, TemporalModel
-from pykeen_nested.triples.nested import ENTITY_COLUMNS, HEAD_FACT, NESTED_RELATION, TAIL_FACT, facts_of
-from pykeen_nested.triples.rows import distinct_rows, find_rows
+from pykeen_nested.triples.nested import ENTITY_COLUMNS, HEAD_FACT, NESTED_RELATION, TAIL_FACT
+from pykeen_nested.triples.rows import distinct_rows, facts_of, find_rows
 
 SIDES = {HEAD: "head", TAIL: "tail"}
 
@@ -51,17 +51,19 @@ def link_forms(
     triples: Tensor,
     known: Tensor,
     *,
-    targets: Collection[str],
     labels: Sequence[str] | None,
-    excluded: Tensor | None,
-    slice_size: int | None,
+    targets: Collection[str] = ("head", "tail"),
+    excluded: Tensor | None = None,
+    slice_size: int | None = None,
 ) -> Iterator[Form]:
     """``(?, r, t)`` and ``(h, r, ?)``, for any PyKEEN model."""
     for column, side in SIDES.items():
         if side in targets:
             scorer = partial(_link_scorer, model, column, slice_size)
             asked, filtered = hide(triples, [column]), hide(known, [column])
-            yield Form("link", side, scorer, asked, filtered, model.num_entities, triples[:, RELATION], labels, excluded)
+            yield Form(
+                "link", side, scorer, asked, filtered, model.num_entities, triples[:, RELATION], labels, excluded
+            )
 
 
 def triple_forms(model: NestedModel, nested: Tensor, known: Tensor, labels: Sequence[str]) -> Iterator[Form]:
@@ -79,6 +81,14 @@ def conditional_forms(model: NestedModel, nested: Tensor, known: Tensor, labels:
         scorer, side = partial(model.conditional_scorer, column), SIDES[column % 4]
         asked, filtered = hide(nested, [column]), hide(known, [column])
         yield Form("conditional", side, scorer, asked, filtered, model.num_entities, nested[:, NESTED_RELATION], labels)
+
+
+def dated_link_forms(model: TemporalModel, quadruples: Tensor, known: Tensor) -> Iterator[Form]:
+    """``(?, r, o, t)`` and ``(s, r, ?, t)``, for rows whose (relation, step) pair may have no id."""
+    for column, side in SIDES.items():
+        scorer, asked, filtered = partial(model.dated_scorer, column), hide(quadruples, [column]), hide(known, [column])
+        relations = quadruples[:, RELATION], model.vocabulary.relations
+        yield Form("link", side, scorer, asked, filtered, model.num_entities, *relations)
 
 
 def time_forms(model: TemporalModel, quadruples: Tensor, known: Tensor) -> Iterator[Form]:

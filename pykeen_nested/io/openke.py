@@ -1,5 +1,6 @@
 """Folders in the OpenKE layout, with BiVE's ``base`` and ``meta`` levels or as one level alone."""
 
+import io
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pykeen_nested.errors import InputError
+from pykeen_nested.io.text import read_text
 
 SPLITS = ("train", "valid", "test")
 
@@ -24,10 +26,7 @@ class OpenKEGraph(NamedTuple):
 
 def _read_lines(path: Path) -> pd.Series:
     """The lines after the count, by their line number."""
-    try:
-        lines = pd.Series(path.read_text(encoding="utf-8-sig").split("\n"), dtype=object)
-    except (OSError, UnicodeError) as error:
-        raise InputError(f"{path}: cannot be read ({error}). An OpenKE folder needs it, as UTF-8 text.") from error
+    lines = pd.Series(io.StringIO(read_text(path), newline=None).read().split("\n"), dtype=object)
     lines.index += 1
     lines = lines[[bool(line.strip()) for line in lines]]
     if lines.empty or not lines.iloc[0].strip().isdecimal():
@@ -61,7 +60,9 @@ def _read_triples(path: Path, num_ends: int, num_relations: int) -> np.ndarray:
     lines = _read_lines(path)
     expected = f"head, tail and relation as ids below {num_ends}, {num_ends} and {num_relations}"
     try:
-        rows = np.loadtxt(lines, dtype=np.int64, comments=None).reshape(len(lines), 3) if len(lines) else np.empty((0, 3))
+        rows = (
+            np.loadtxt(lines, dtype=np.int64, comments=None).reshape(len(lines), 3) if len(lines) else np.empty((0, 3))
+        )
     except ValueError:
         _refuse_first(path, lines, ~lines.str.fullmatch(r"\s*(?:[0-9]{1,18}(?:\s+|$)){3}").to_numpy(), expected)
         raise

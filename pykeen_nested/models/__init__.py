@@ -1,7 +1,11 @@
 """The models."""
 
-from pykeen.models import model_resolver
+from typing import Any
 
+from pykeen.models import model_resolver
+from pykeen.utils import normalize_string
+
+from pykeen_nested.errors import InputError
 from pykeen_nested.models.neste import NestEH, NestEHB, NestEQ, NestEQB, NestES, NestESB
 from pykeen_nested.models.temporal_variants import (
     TComplEx,
@@ -15,7 +19,7 @@ from pykeen_nested.models.temporal_variants import (
 )
 
 #: Every model, by its public name.
-MODELS = {
+MODELS: dict[str, Any] = {
     "NestE-Q": NestEQ,
     "NestE-H": NestEH,
     "NestE-S": NestES,
@@ -31,6 +35,16 @@ MODELS = {
     "TeLM-Lie": TeLMLie,
     "TeAST-Lie": TeASTLie,
 }
+
+
+def model_name(model: Any) -> str:
+    """The public name of one of our models, given as a name in any spelling, a class or an instance."""
+    given = model if isinstance(model, str) else getattr(model, "__name__", type(model).__name__)
+    for name in MODELS:
+        if normalize_string(name) == normalize_string(given):
+            return name
+    raise InputError(f"{given!r} is not one of our models: {', '.join(MODELS)}. For others, use PyKEEN's own pipeline.")
+
 
 for _model in MODELS.values():
     model_resolver.register(_model)

@@ -11,7 +11,7 @@ from pykeen.typing import InductiveMode
 from pykeen.utils import upgrade_to_sequence
 from torch import Tensor
 
-from pykeen_nested.errors import InputError, choose
+from pykeen_nested.errors import choose, require_at_least
 from pykeen_nested.nn.interactions import LinearInteraction, Operator
 from pykeen_nested.nn.linear import Query, take
 from pykeen_nested.nn.losses import shared_loss
@@ -21,13 +21,6 @@ from pykeen_nested.nn.sampling import EntitySampler
 #: Takes statements as rows of the factory's ids, and scores every candidate for the part asked for, which it ignores.
 Scorer = Callable[[Tensor], Tensor]
 HEAD, RELATION, TAIL = 0, 1, 2
-
-
-def require_at_least(minimum: float, **settings: float) -> None:
-    """Refuse a setting that is too small, or not a number."""
-    for name, value in settings.items():
-        if not isinstance(value, int | float) or not value >= minimum:
-            raise InputError(f"{name} is {value!r}. It must be a number of at least {minimum}.")
 
 
 class QueryModel(ERModel, ABC):

@@ -6,13 +6,15 @@ from typing import Any, ClassVar
 from pykeen.triples import KGInfo
 from torch import Tensor, nn
 
-from pykeen_nested.models.base import require_at_least
+from pykeen_nested.errors import require_at_least
 from pykeen_nested.models.nested import NestedModel
 from pykeen_nested.nn.interactions import NestEInteraction
 from pykeen_nested.nn.linear import take
 from pykeen_nested.nn.losses import BalancedSoftplusLoss
+from pykeen_nested.nn.memory import require_memory
 from pykeen_nested.nn.nested import FactOperators, NestENestedInteraction
 from pykeen_nested.nn.representations import RowTable, init_polar_
+from pykeen_nested.triples.nested import NestedTriplesFactory
 
 
 class NestE(NestedModel):
@@ -83,6 +85,11 @@ class NestE(NestedModel):
         arguments = dict(locals())
         require_at_least(1, embedding_dim=embedding_dim)
         width = 4 * embedding_dim
+        nested_relations = (
+            triples_factory.num_nested_relations if isinstance(triples_factory, NestedTriplesFactory) else 0
+        )
+        # A nested relation has at most a 4×4 matrix and 4 translations.
+        require_memory(triples_factory.num_entities + 2 * triples_factory.num_relations + 20 * nested_relations, width)
         table = {"width": width, "initializer": partial(init_polar_, numbers_per_part=embedding_dim)}
         super().__init__(
             triples_factory=triples_factory,
@@ -123,7 +130,9 @@ class NestE(NestedModel):
         counted = [0, 1, slots - 1]  # A fact's translation is left out.
         facts = sum(self.penalty(rows.unflatten(1, (slots, -1)))[:, counted].mean() for rows in (x, y))
         distinct, index = nested_relations.unique(return_inverse=True)
-        parts = [self.penalty(table(distinct).unflatten(1, (slots, -1))).mean(1) for table in self.nested_representations]
+        parts = [
+            self.penalty(table(distinct).unflatten(1, (slots, -1))).mean(1) for table in self.nested_representations
+        ]
         return facts + take(sum(parts[:slots]) / slots + sum(parts[slots:]), index).mean()
 
 

@@ -2,7 +2,7 @@
 
 import logging
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -11,13 +11,14 @@ from pykeen.typing import Target
 from torch import Tensor
 from torch.nn import functional
 
-from pykeen_nested.models.base import HEAD, RELATION, TAIL, QueryModel, Scorer, require_at_least
+from pykeen_nested.errors import require_at_least
+from pykeen_nested.models.base import HEAD, RELATION, TAIL, QueryModel, Scorer
 from pykeen_nested.nn.linear import Query, inner_products, take
 from pykeen_nested.nn.losses import shared_loss
 from pykeen_nested.nn.nested import FactOperators
 from pykeen_nested.nn.sampling import FactSampler
-from pykeen_nested.triples.nested import NESTED_RELATION, NestedTriplesFactory, facts_of
-from pykeen_nested.triples.rows import find_rows
+from pykeen_nested.triples.nested import NESTED_RELATION, NestedTriplesFactory
+from pykeen_nested.triples.rows import facts_of, find_rows
 
 logger = logging.getLogger(__name__)
 
@@ -99,6 +100,10 @@ class NestedModel(QueryModel):
         h, t, *others = self.embed(facts[:, HEAD], facts[:, TAIL], *entities)
         return torch.cat([h, *self._relation_slots(facts[:, RELATION]), t], dim=1), *others
 
+    def score_facts(self, facts: Tensor) -> Tensor:
+        """The atomic score of each row of ``(n, 3)`` ids."""
+        return self.link_query(facts, TAIL).score(self.tail_table(facts[:, TAIL]))
+
     def score_nested(self, nested_triples: Tensor) -> Tensor:
         """The nested score of each row of ``(n, 7)`` ids."""
         x, y = self.embed_facts(facts_of(nested_triples))[0].chunk(2)
@@ -110,20 +115,28 @@ class NestedModel(QueryModel):
             return operators.head_query(self.embed_facts(nested_triples[:, 4:])[0])
         return operators.tail_query(self.embed_facts(nested_triples[:, :3])[0])
 
-    def fact_scorer(self, side: int, facts: Tensor) -> Scorer:
-        """Score the given facts as the head fact or the tail fact. A fact's score is a sum of three look-ups."""
+    def fact_part_scorer(self, side: int) -> Callable[[Tensor], list[Tensor]]:
+        """What each head, relation and tail adds to the score of the head fact or the tail fact, a column a question."""
         entities = self.tail_table()
-        relations = torch.cat(self._relation_slots(torch.arange(self.num_real_relations, device=facts.device)), dim=1)
-        bags = facts + facts.new_tensor([0, len(entities), len(entities) + len(relations)])
+        relations = torch.cat(self._relation_slots(torch.arange(self.num_real_relations, device=self.device)), dim=1)
         widths = [entities.shape[1], relations.shape[1], entities.shape[1]]
 
-        def score(nested_triples: Tensor) -> Tensor:
+        def score(nested_triples: Tensor) -> list[Tensor]:
             vector, offset = self._fact_query(nested_triples, side)
             head, relation, tail = (part.contiguous() for part in vector.split(widths, dim=1))
-            parts = [inner_products(entities, head), inner_products(relations, relation, offset)]
-            return functional.embedding_bag(bags, torch.cat([*parts, inner_products(entities, tail)]), mode="sum").T
+            return [
+                inner_products(entities, head),
+                inner_products(relations, relation, offset),
+                inner_products(entities, tail),
+            ]
 
         return score
+
+    def fact_scorer(self, side: int, facts: Tensor) -> Scorer:
+        """Score the given facts as the head fact or the tail fact. A fact's score is a sum of three look-ups."""
+        parts = self.fact_part_scorer(side)
+        bags = facts + facts.new_tensor([0, self.num_entities, self.num_entities + self.num_real_relations])
+        return lambda nested_triples: functional.embedding_bag(bags, torch.cat(parts(nested_triples)), mode="sum").T
 
     def _entity_part(self, fact_rows: Tensor, side: int) -> Tensor:
         width = self.tail_table.shape[0]  # type: ignore[index]
@@ -153,7 +166,9 @@ class NestedModel(QueryModel):
         if self.answers_nested:
             weight, drawn = _draw(self._nested_stream, share * self.nested_passes, batch_size)
             rows, fact_ids = drawn[:, :7], drawn[:, 7:].T.flatten()
-            mean = self._shared_nested_loss(rows, fact_ids) if self.shared_negatives else self._per_row_nested_loss(rows)
+            mean = (
+                self._shared_nested_loss(rows, fact_ids) if self.shared_negatives else self._per_row_nested_loss(rows)
+            )
             loss = loss + self.nested_weight * weight * mean
         if len(self.augmented_triples) and self.augmented_weight:
             weight, rows = _draw(self.augmented_triples, share, batch_size)

@@ -9,10 +9,11 @@ from pykeen.nn import Representation
 from pykeen.triples import KGInfo
 from torch import Tensor, nn
 
-from pykeen_nested.errors import InputError
-from pykeen_nested.models.base import HEAD, RELATION, TAIL, QueryModel, Scorer, require_at_least
+from pykeen_nested.errors import InputError, require_at_least
+from pykeen_nested.models.base import HEAD, RELATION, TAIL, QueryModel, Scorer
 from pykeen_nested.nn.interactions import LinearInteraction, Operator
 from pykeen_nested.nn.linear import take
+from pykeen_nested.nn.memory import require_memory
 from pykeen_nested.nn.penalties import n3
 from pykeen_nested.nn.representations import (
     Initializer,
@@ -76,6 +77,7 @@ class TemporalModel(QueryModel):
 
         interaction = self.interaction_cls()
         width = interaction.algebra.components * embedding_dim
+        require_memory(factory.num_entities + 4 * len(factory.vocabulary.relations) + 2 * len(factory.timeline), width)
         entities = RowTable(factory.num_entities, width, type(self).entity_initializer)
         entity_views = [self._view(entities)]
         if self.lie and not map_objects:
@@ -149,6 +151,13 @@ class TemporalModel(QueryModel):
         relation_views, time_views = self._views()
         rows = [view(relation_rows) for view in relation_views] + [view(steps) for view in time_views]
         return self.interaction.operator(*rows)
+
+    def score_dated(self, quadruples: Tensor) -> Tensor:
+        """The score of each (subject, relation, object, step) row."""
+        s, o = self.embed(quadruples[:, HEAD], quadruples[:, TAIL])
+        return self.interaction.tail_query(
+            s, self.dated_operator(2 * quadruples[:, RELATION], quadruples[:, STEP])
+        ).score(o)
 
     def dated_scorer(self, side: int) -> Scorer:
         """Score all entities as the subject or the object of (subject, relation, object, step) rows."""

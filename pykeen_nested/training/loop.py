@@ -16,8 +16,8 @@ from pykeen.training import SLCWATrainingLoop, TrainingLoop
 from pykeen.triples import CoreTriplesFactory
 from torch import Tensor
 
-from pykeen_nested.errors import InputError
-from pykeen_nested.models.base import QueryModel, require_at_least
+from pykeen_nested.errors import DivergedError, InputError, require_at_least
+from pykeen_nested.models.base import QueryModel
 from pykeen_nested.nn.representations import RowTable
 from pykeen_nested.training.best_weights import restore_best, saved_beside, tracked
 from pykeen_nested.training.optimizer import RowAdagrad
@@ -48,11 +48,12 @@ class QueryTrainingLoop(TrainingLoop[Tensor]):
         "batch_size": {"type": int, "low": 7, "high": 11, "scale": "power_two"},
     }
 
-    def __init__(self, min_steps: int = 20, max_batch_size: int = 1000, **kwargs: Any) -> None:
+    def __init__(self, min_steps: int = 20, max_batch_size: int = 1000, decay: bool = False, **kwargs: Any) -> None:
         """Set up the loop. How negatives are drawn is a setting of the model.
 
         :param min_steps: without a batch size, an epoch is cut into at least this many steps
         :param max_batch_size: and no batch is larger than this; zero means no limit
+        :param decay: whether the learning rate falls towards zero over the run's epochs, along a half cosine
         :param kwargs: passed to :class:`pykeen.training.TrainingLoop`
         """
         require_at_least(1, min_steps=min_steps)
@@ -63,7 +64,8 @@ class QueryTrainingLoop(TrainingLoop[Tensor]):
             raise InputError(f'{type(self.model).__name__} builds no queries. Use training_loop="slcwa" or "lcwa".')
         if self.loss_weighter is not None:
             raise InputError('This loop takes no loss weighter. Use training_loop="slcwa" or "lcwa".')
-        self.min_steps, self.max_batch_size = min_steps, max_batch_size
+        self.min_steps, self.max_batch_size, self.decay = min_steps, max_batch_size, decay
+        self._num_epochs = 1
         self._per_row_sampler: BernoulliNegativeSampler | None = None
 
     @property
@@ -77,11 +79,26 @@ class QueryTrainingLoop(TrainingLoop[Tensor]):
             kwargs["batch_size"] = min(math.ceil(num_rows / self.min_steps), self.max_batch_size or num_rows) or 1
         # These two switch off PyKEEN's own copy of the whole state at each new best epoch.
         kwargs |= {"best_epoch_model_file_path": None, "last_best_epoch": 0}
-        stopper = kwargs.get("stopper")
+        stopper, self._num_epochs = kwargs.get("stopper"), kwargs["num_epochs"]
         with self._fast_steps(), tracked(stopper, kwargs.get("checkpoint_path")):
             losses = super()._train(triples_factory, **kwargs)
             restore_best(stopper, self._epoch)
         return losses
+
+    def _train_epoch(self, *, epoch: int, backward: bool = True, **kwargs: Any) -> float:  # type: ignore[override]
+        # A scheduler of torch's would need the number of epochs a second time, which HPO cannot keep in step.
+        groups = self.optimizer.param_groups if self.decay and backward else []
+        rates = [group["lr"] for group in groups]
+        for group in groups:
+            group["lr"] *= (1 + math.cos(math.pi * (epoch - 1) / self._num_epochs)) / 2
+        try:
+            loss = super()._train_epoch(epoch=epoch, backward=backward, **kwargs)
+        finally:
+            for group, rate in zip(groups, rates, strict=True):
+                group["lr"] = rate
+        if not math.isfinite(loss):
+            raise DivergedError(f"The loss is not finite in epoch {epoch}. Train again with a lower learning rate.")
+        return loss
 
     @contextmanager
     def _fast_steps(self) -> Iterator[None]:
@@ -111,7 +128,13 @@ class QueryTrainingLoop(TrainingLoop[Tensor]):
             partial.replace(path)
 
     def _create_training_data_loader(
-        self, triples_factory: CoreTriplesFactory, *, sampler: str | None, batch_size: int, drop_last: bool, **kwargs: Any
+        self,
+        triples_factory: CoreTriplesFactory,
+        *,
+        sampler: str | None,
+        batch_size: int,
+        drop_last: bool,
+        **kwargs: Any,
     ) -> ShuffledBatches:
         if sampler is not None:
             raise InputError(f'This loop has no {sampler} sampler. Use training_loop="slcwa".')

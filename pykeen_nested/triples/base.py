@@ -57,6 +57,10 @@ class ExtendedTriplesFactory(TriplesFactory, ABC):
         metadata = {**(extra_metadata or {}), **(self.metadata if keep_metadata else {})}
         return self._replace(mapped_triples=mapped_triples, create_inverse_triples=inverse, metadata=metadata)
 
+    def without_facts(self) -> Self:
+        """The same vocabulary, with no rows."""
+        return self._replace(mapped_triples=self.mapped_triples[:0], create_inverse_triples=False)
+
     def _refuse_inductive_split(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise InputError("These models learn a vector for each entity, so they have no inductive split. Use split().")
 

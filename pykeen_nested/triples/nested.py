@@ -1,6 +1,7 @@
 """Base triples, with nested triples between them."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import torch
@@ -10,19 +11,17 @@ from pykeen.utils import ensure_torch_random_state
 from torch import Tensor
 
 from pykeen_nested.errors import InputError
+from pykeen_nested.io.options import ReadOptions
+from pykeen_nested.io.tables import TableSource
 from pykeen_nested.triples.attachment import attach
-from pykeen_nested.triples.base import ExtendedTriplesFactory
-from pykeen_nested.triples.rows import distinct_rows, find_rows, rows_outside
+from pykeen_nested.triples.base import ExtendedTriplesFactory, number_labels
+from pykeen_nested.triples.numbering import NumberedGraph, read_nested_tables, read_rdf_files
+from pykeen_nested.triples.rows import distinct_rows, facts_of, find_rows, rows_outside
 from pykeen_nested.triples.splitting import Ratios, require_rows, split_rows
 
 #: The columns of a nested triple (head, relation, tail, nested relation, head, relation, tail).
 HEAD_FACT, NESTED_RELATION, TAIL_FACT = (0, 1, 2), 3, (4, 5, 6)
 ENTITY_COLUMNS, RELATION_COLUMNS = (0, 2, 4, 6), (1, 5)
-
-
-def facts_of(nested_triples: Tensor) -> Tensor:
-    """The head facts and then the tail facts, shape ``(2 n, 3)``."""
-    return torch.cat([nested_triples[:, :3], nested_triples[:, 4:]])
 
 
 class NestedSplit(NamedTuple):
@@ -72,6 +71,52 @@ class NestedTriplesFactory(ExtendedTriplesFactory):
         self.quoted_triples = _checked_rows(quoted_triples, fact, "quoted_triples")
         self.mapped_triples = attach(self.mapped_triples, self._attachment())
 
+    @classmethod
+    def from_path(cls, triples: TableSource | None, nested: TableSource | None = None, **kwargs: Any) -> Self:  # type: ignore[override]
+        """Read base triples in 3 columns, and nested triples in 7, from files or DataFrames.
+
+        :param kwargs: ``create_inverse_triples``, and the settings of :class:`~pykeen_nested.io.options.ReadOptions`
+        """
+        return cls.from_paths(triples, nested=[nested], **kwargs)[0]
+
+    @classmethod
+    def from_paths(
+        cls,
+        *triples: TableSource | None,
+        nested: Sequence[TableSource | None] = (),
+        create_inverse_triples: bool = False,
+        **options: Any,
+    ) -> list[Self]:
+        """Read splits that are already made, training first, with one vocabulary. ``nested`` is in the same order."""
+        nested = [*nested, *[None] * (len(triples) - len(nested))]
+        return cls.from_graph(read_nested_tables(triples, nested, ReadOptions(**options)), create_inverse_triples)
+
+    @classmethod
+    def from_rdf(cls, *paths: str | Path, create_inverse_triples: bool = False, **options: Any) -> list[Self]:
+        """Read one Turtle or N-Triples file for each split, training first."""
+        graph = read_rdf_files([Path(path) for path in paths], ReadOptions(**options))
+        return cls.from_graph(graph, create_inverse_triples)
+
+    @classmethod
+    def from_graph(
+        cls, graph: NumberedGraph, create_inverse_triples: bool = False, augmented_triples: Tensor | None = None
+    ) -> list[Self]:
+        """One factory for each split of a graph whose labels are numbered."""
+        return [
+            cls(
+                triples,
+                number_labels(graph.labels["entity"]),
+                number_labels(graph.labels["relation"]),
+                nested_triples=nested,
+                nested_relation_to_id=number_labels(graph.labels["nested relation"]),
+                augmented_triples=None if position else augmented_triples,
+                quoted_triples=None if position else graph.quoted_triples,
+                create_inverse_triples=create_inverse_triples and not position,
+                metadata=graph.metadata,
+            )
+            for position, (triples, nested) in enumerate(zip(graph.triples, graph.nested_triples, strict=True))
+        ]
+
     @property
     def num_nested_relations(self) -> int:
         return max(self.nested_relation_to_id.values(), default=-1) + 1
@@ -112,15 +157,22 @@ class NestedTriplesFactory(ExtendedTriplesFactory):
             "quoted_triples": self.quoted_triples,
         }
 
+    def without_facts(self) -> Self:
+        return super().without_facts()._replace(**{name: rows[:0] for name, rows in self._extra_rows().items()})
+
     def _extra_state(self) -> dict[str, Any]:
         labels = {"relation_to_id": self.relation_to_id, "nested_relation_to_id": self.nested_relation_to_id}
         return labels | self._extra_rows()
 
-    def split(self, ratios: Ratios = 0.8, *, random_state: TorchRandomHint = None, **kwargs: Any) -> list[Self]:
+    def split(
+        self, ratios: Ratios = 0.8, *, random_state: TorchRandomHint = None, method: str | None = None, **kwargs: Any
+    ) -> list[Self]:
         """Split both levels, training first. Every fact that a nested triple names stays in training.
 
         Augmented triples are dropped, since they were derived from triples that may now be held out.
         """
+        if method == "chronological":
+            raise InputError("These facts have no dates. Use a random split.")
         generator = ensure_torch_random_state(random_state)
         base, nested = distinct_rows(self.mapped_triples), distinct_rows(self.nested_triples)
         named = facts_of(nested)

@@ -49,3 +49,8 @@ def find_rows(rows: Tensor, table: Tensor) -> Tensor:
 def rows_outside(rows: Tensor, table: Tensor) -> Tensor:
     """The rows that the table lacks."""
     return rows[find_rows(rows, table) < 0]
+
+
+def facts_of(nested_triples: Tensor) -> Tensor:
+    """The head facts and then the tail facts, shape ``(2 n, 3)``."""
+    return torch.cat([nested_triples[:, :3], nested_triples[:, 4:]])

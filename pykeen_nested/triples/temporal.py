@@ -16,8 +16,11 @@ from pykeen.utils import ensure_torch_random_state
 from torch import Tensor
 
 from pykeen_nested.errors import InputError, choose
+from pykeen_nested.io.options import ReadOptions
+from pykeen_nested.io.tables import TableSource
 from pykeen_nested.triples.attachment import attach
 from pykeen_nested.triples.base import ExtendedTriplesFactory, labels_in_order, number_labels
+from pykeen_nested.triples.numbering import read_dated_tables
 from pykeen_nested.triples.rows import distinct_rows
 from pykeen_nested.triples.splitting import Ratios, checked_ratios, require_rows, split_rows
 from pykeen_nested.triples.timeline import Timeline
@@ -86,6 +89,25 @@ class TemporalTriplesFactory(ExtendedTriplesFactory):
         triples = torch.stack([rows[:, 0], pair_ids, rows[:, 2]], dim=1)
         whole = cls(triples, DatedVocabulary(list(entities), list(relations), timeline, pairs), **kwargs)
         return whole._parts(triples.split([len(split) for split in splits]))
+
+    @classmethod
+    def from_path(cls, path: TableSource, **kwargs: Any) -> Self:  # type: ignore[override]
+        """Read subject, relation, object and time from a file or a DataFrame.
+
+        :param kwargs: ``create_inverse_triples``, and the settings of :class:`~pykeen_nested.io.options.ReadOptions`
+        """
+        return cls.from_paths(path, **kwargs)[0]
+
+    @classmethod
+    def from_paths(
+        cls, *paths: TableSource, create_inverse_triples: bool = True, keep_repeats: bool = False, **options: Any
+    ) -> list[Self]:
+        """Read splits that are already made, training first, with one vocabulary.
+
+        :param keep_repeats: whether to keep a row that its own split, or an earlier one, has already
+        """
+        splits, vocabulary = read_dated_tables(paths, ReadOptions(**options), keep_repeats)
+        return cls.from_quadruples(*splits, create_inverse_triples=create_inverse_triples, **vocabulary)
 
     @property
     def timeline(self) -> Timeline:

@@ -1,0 +1,150 @@
+"""The commands."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+import pykeen_nested
+from pykeen_nested.cli import options
+from pykeen_nested.errors import DivergedError, InputError
+
+_ANSWER_FORMATS = ("table", "csv", "jsonl", "ttl")
+_EXPORT_FORMATS = ("csv", "jsonl")
+
+
+class _Commands(click.Group):
+    """Turns the faults that a user can put right into messages."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (InputError, DivergedError, MemoryError) as error:
+            raise click.ClickException(str(error) or "Out of memory. Lower --embedding-dim.") from error
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise click.ClickException(f"{error}. Check the path, its permissions and the free space.") from error
+
+
+def _display() -> Any:
+    from pykeen_nested.cli import display
+
+    display.show_log()
+    return display
+
+
+def _given(arguments: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in arguments.items() if value is not None}
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.version_option(pykeen_nested.__version__)
+def main() -> None:
+    """Train models of nested and of dated facts, and ask them questions."""
+
+
+@main.command()
+@options.data_options
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def inspect(as_json: bool, **data: Any) -> None:
+    """Say what is read from the data, and what is left out."""
+    display = _display()
+    summary = pykeen_nested.inspect(**_given(data))
+    click.echo(json.dumps(summary) if as_json else display.summary_text(summary))
+
+
+@main.command()
+@options.recipe_options
+@click.option("--output", required=True, type=click.Path(path_type=Path), help="The folder for the model.")
+@click.option("--refit/--no-refit", default=True, help="After measuring on a split of your files, train on every fact.")
+@click.option("--overwrite", is_flag=True, help="Replace a run that is in the folder.")
+def train(output: Path, settings: dict[str, Any], **arguments: Any) -> None:
+    """Train a model, and write it with its test metrics. The same command resumes an interrupted run."""
+    display = _display()
+    try:
+        predictor = pykeen_nested.train(
+            output, settings={"use_tqdm": sys.stderr.isatty()} | settings, **_given(arguments)
+        )
+    except KeyboardInterrupt:
+        click.echo("\nInterrupted. The same command resumes.", err=True)
+        sys.exit(130)
+    click.echo(f"Measured on {predictor.metrics['measured_on']}:\n{display.metrics_text(predictor.metrics)}")
+    click.echo("\n".join([*display.sample_answers(predictor), f"The model is in {output}."]))
+
+
+@main.command()
+@options.recipe_options
+def recipe(**arguments: Any) -> None:
+    """Print what train would run, as a config for `pykeen experiments run`."""
+    import yaml
+
+    from pykeen_nested.runs import as_config
+
+    _display()
+    click.echo(yaml.safe_dump(as_config(**_given(arguments)), sort_keys=False, allow_unicode=True), nl=False)
+
+
+@main.command()
+@options.model_folder
+@click.option("--head")
+@click.option("--relation")
+@click.option("--tail")
+@click.option("--time", help="For dated facts. Leave it out to ask when.")
+@click.option("--nested-relation", help="Joins the fact of --head, --relation and --tail to the second one.")
+@click.option("--head2", help="The second fact of a nested triple.")
+@click.option("--relation2")
+@click.option("--tail2")
+@click.option("--questions", metavar="FILE", help="A table of questions, with ? or nothing for what is asked.")
+@options.text_options
+@click.option("--top", default=10, type=click.IntRange(1), show_default=True, help="Answers for each question.")
+@click.option("--exclude-known", is_flag=True, help="Leave out answers that the graph has.")
+@click.option("--propose", is_flag=True, help="When a fact is asked for, consider facts that the graph lacks too.")
+@click.option("--nearest", is_flag=True, help="For a time outside the timeline, use the nearest step.")
+@options.output_options(*_ANSWER_FORMATS)
+def predict(
+    directory: Path, questions: str | None, output: Path | None, format_name: str | None, overwrite: bool, **asking: Any
+) -> None:
+    """Ask for the part that is left out, or score a whole statement."""
+    display = _display()
+    format_name = display.prepare_output(output, format_name, overwrite, _ANSWER_FORMATS)
+    names = ("head", "relation", "tail", "time", "nested_relation", "head2", "relation2", "tail2")
+    parts = _given({name: asking.pop(name) for name in names})
+    reading = _given({name: asking.pop(name) for name in ("header", "separator", "encoding")})
+    if bool(parts) == (questions is not None):
+        raise click.UsageError("Give either the parts of one question, such as --head and --relation, or --questions.")
+    predictor = pykeen_nested.load(directory)
+    answers = predictor.predict(**parts, **asking) if parts else predictor.predict_many(questions, **reading, **asking)
+    display.write_output(answers, output, format_name)
+
+
+@main.command()
+@options.model_folder
+@options.fact_options
+@click.option("--skip-unknown", is_flag=True, help="Leave out rows with a label or a time that the model lacks.")
+@click.option("--per-relation", is_flag=True, help="Give a row for each task and relation.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def evaluate(directory: Path, per_relation: bool, as_json: bool, **files: Any) -> None:
+    """Measure a saved model on new test files."""
+    display = _display()
+    results = pykeen_nested.load(directory).evaluate(**_given(files))
+    if per_relation:
+        display.write_output(results.per_relation(), None, "jsonl" if as_json else "table")
+    else:
+        click.echo(json.dumps(results.headline()) if as_json else display.metrics_text(results.headline()))
+
+
+@main.command()
+@options.model_folder
+@click.option("--kind", default="entities", type=click.Choice(["entities", "relations", "nested-relations", "times"]))
+@options.output_options(*_EXPORT_FORMATS)
+def export(directory: Path, kind: str, output: Path | None, format_name: str | None, overwrite: bool) -> None:
+    """Write labelled embeddings."""
+    display = _display()
+    format_name = display.prepare_output(output, format_name, overwrite, _EXPORT_FORMATS)
+    vectors = pykeen_nested.load(directory).embeddings(kind)
+    if format_name == "jsonl":
+        vectors = vectors[[]].assign(vector=vectors.to_numpy().tolist())
+    display.write_output(vectors.reset_index(), output, format_name)

@@ -1,0 +1,90 @@
+"""Users' own files, as a dataset that PyKEEN's configs and HPO can name."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from docdata import parse_docdata
+
+from pykeen_nested.datasets.base import ExtendedDataset
+from pykeen_nested.datasets.nested import openke_splits
+from pykeen_nested.errors import InputError
+from pykeen_nested.io.tables import TableSource
+from pykeen_nested.triples.base import ExtendedTriplesFactory
+from pykeen_nested.triples.nested import NestedTriplesFactory
+from pykeen_nested.triples.temporal import TemporalTriplesFactory
+
+
+def read_files(
+    *,
+    triples: TableSource | None = None,
+    nested: TableSource | None = None,
+    quadruples: TableSource | None = None,
+    rdf: str | Path | None = None,
+    openke: str | Path | None = None,
+    validation: Any = None,
+    testing: Any = None,
+    nested_validation: TableSource | None = None,
+    nested_testing: TableSource | None = None,
+    create_inverse_triples: bool = False,
+    **options: Any,
+) -> Sequence[ExtendedTriplesFactory]:
+    """Read one kind of data: one factory, or one for each split given, in the order training, validation, testing."""
+    is_table = triples is not None or nested is not None
+    if is_table + sum(source is not None for source in (quadruples, rdf, openke)) != 1:
+        raise InputError("Give one kind of data: --dataset, --triples with --nested, --quadruples, --rdf or --openke.")
+    splits = [(validation, nested_validation), (testing, nested_testing)]
+    held_out = [split for split in splits if any(source is not None for source in split)]
+    if held_out and testing is None and nested_testing is None:
+        raise InputError("There is a validation file, but no test file. Add --testing, or give this one as --testing.")
+    if (openke is not None and held_out) or (not is_table and any(links is not None for _, links in held_out)):
+        raise InputError("These held-out files do not go with this kind of data. Leave them out.")
+    if quadruples is None and options.get("granularity"):
+        raise InputError("A granularity is for dated facts. Leave it out, or use --quadruples.")
+    bases, links = [base for base, _ in held_out], [links for _, links in held_out]
+    if quadruples is not None:
+        return TemporalTriplesFactory.from_paths(quadruples, *bases, **options)
+    if openke is not None:
+        return openke_splits(Path(openke), create_inverse_triples)
+    options["create_inverse_triples"] = create_inverse_triples
+    if rdf is not None:
+        return NestedTriplesFactory.from_rdf(rdf, *bases, **options)
+    return NestedTriplesFactory.from_paths(triples, *bases, nested=[nested, *links], **options)
+
+
+@parse_docdata
+class Files(ExtendedDataset):
+    """Your own nested or dated facts, from tables, RDF or an OpenKE folder.
+
+    ---
+    name: Files
+    statistics:
+        entities: 0
+        relations: 0
+        triples: 0
+    """
+
+    def __init__(
+        self,
+        *,
+        split: str = "random",
+        ratios: Sequence[float] = (0.8, 0.1, 0.1),
+        random_state: int = 0,
+        **files: Any,
+    ) -> None:
+        """Read the files, and split them unless there are test files.
+
+        :param split: ``random``, or ``chronological`` for dated facts
+        :param ratios: the shares of training, validation and testing
+        :param files: the arguments of :func:`read_files`
+        """
+        parts = read_files(**files)
+        #: The facts as they were read, if we split them.
+        self.whole = parts[0] if len(parts) == 1 else None
+        if self.whole is not None:
+            parts = self.whole.split(list(ratios), random_state=random_state, method=split)
+        elif split != "random":
+            raise InputError("The files are already split. Leave --split out.")
+        if len(parts) > 3:
+            raise InputError(f"The ratios {list(ratios)} make {len(parts)} parts. Give up to three that add up to 1.")
+        super().__init__(parts[0], parts[1] if len(parts) == 3 else None, parts[-1])

@@ -1,0 +1,29 @@
+"""How to read users' files, and what to tell them afterwards."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+#: What reading changed or left out: how often, by description.
+Remarks: TypeAlias = Counter[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """Settings for what a file leaves open. Each is also a command-line option, with dashes."""
+
+    #: The header names, or the positions from 1, of head, relation, tail and, for dated facts, time.
+    columns: Sequence[str | int] | str | None = None
+    #: The same for the seven columns of nested triples.
+    nested_columns: Sequence[str | int] | str | None = None
+    #: Whether the table has a header. By default, the usual names show it.
+    header: bool | None = None
+    #: One character, or ``tab``. By default, it is the one that gives the right number of columns.
+    separator: str | None = None
+    #: By default UTF-8, or what a byte-order mark says.
+    encoding: str | None = None
+    #: ``dmy`` or ``mdy`` for the order of day and month, or a pattern such as ``%d/%m/%y``.
+    date_format: str | None = None
+    #: year, month, week, day, hour or given. By default it is chosen from the data.
+    granularity: str | None = None

@@ -1,0 +1,130 @@
+"""Score the candidates of each kind of question. Questions are rows of ids that all leave the same parts out."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import torch
+from torch import Tensor
+
+from pykeen_nested.errors import InputError
+from pykeen_nested.models.base import HEAD, RELATION, TAIL, Scorer
+from pykeen_nested.models.nested import NestedModel
+from pykeen_nested.models.temporal import STEP, TemporalModel
+from pykeen_nested.predict.labels import Labels
+from pykeen_nested.predict.times import Moments
+from pykeen_nested.predict.top import ASKED, Scored
+from pykeen_nested.triples.nested import ENTITY_COLUMNS, HEAD_FACT, NESTED_RELATION, TAIL_FACT
+
+#: How many heads, relations and tails at least are combined into proposed facts.
+_PROPOSAL_SIZES = (12, 6, 12)
+# How many whole statements are embedded at once.
+_STATEMENT_CHUNK = 4096
+
+
+def _asked_columns(questions: Tensor) -> list[int]:
+    return (questions[0] == ASKED).nonzero().flatten().tolist()
+
+
+def _one_column(scores: Tensor, column: int, labels: Sequence[Labels]) -> Scored:
+    return Scored(scores, [column], torch.arange(scores.shape[1]).unsqueeze(1), labels[column].is_trained)
+
+
+def _by_statement(score: Callable[[Tensor], Tensor], questions: Tensor, labels: Sequence[Labels]) -> Scored:
+    """Score whole statements: the questions themselves, or each with every label of a small vocabulary filled in."""
+    columns = _asked_columns(questions)
+    if not columns:
+        return Scored(score(questions).unsqueeze(1), [], questions.new_empty(1, 0))
+    size = len(labels[columns[0]].texts)
+    statements = questions.unsqueeze(1).repeat(1, size, 1)
+    statements[..., columns[0]] = torch.arange(size)
+    scores = torch.cat([score(chunk) for chunk in statements.flatten(0, 1).split(_STATEMENT_CHUNK)])
+    return _one_column(scores.view(len(questions), size), columns[0], labels)
+
+
+def _too_many(example: str) -> InputError:
+    return InputError(f"Too much is left out. Give {example}.")
+
+
+class DatedScoring:
+    """Answers (subject, relation, object, time) questions."""
+
+    def __init__(self, model: TemporalModel, labels: Sequence[Labels]) -> None:
+        self.model, self.labels = model, labels
+        self._entity_scorer, self._time_scorer = cache(model.dated_scorer), cache(model.time_scorer)
+
+    def __call__(self, questions: Tensor, moments: Moments) -> Scored:
+        columns = _asked_columns(questions)
+        if len(columns) > 1:
+            raise _too_many("at least three of head, relation, tail and time")
+        if columns == [STEP]:
+            return _one_column(self._time_scorer()(questions), STEP, self.labels)
+        scored = self._at(questions, moments.before)
+        if moments.shares.any():
+            scored.scores.lerp_(
+                self._at(questions, moments.after).scores, moments.shares.unsqueeze(1).to(scored.scores)
+            )
+        return scored
+
+    def _at(self, questions: Tensor, steps: Tensor) -> Scored:
+        questions, columns = torch.column_stack([questions[:, :STEP], steps]), _asked_columns(questions)
+        if columns in ([HEAD], [TAIL]):
+            return _one_column(self._entity_scorer(columns[0])(questions), columns[0], self.labels)
+        return _by_statement(self.model.score_dated, questions, self.labels)
+
+
+class NestedScoring:
+    """Answers questions about triples, in 3 columns, and about nested triples, in 7."""
+
+    def __init__(self, model: NestedModel, labels: Sequence[Labels], known_facts: Tensor) -> None:
+        self.model, self.labels = model, labels
+        is_trained = torch.stack([labels[column].is_trained[known_facts[:, column]] for column in HEAD_FACT]).all(0)
+        self.facts = known_facts[is_trained]
+        self._fact_scorer: Callable[[int], Scorer] = cache(lambda side: model.fact_scorer(side, self.facts))
+
+    def __call__(self, questions: Tensor, propose: bool) -> Scored:
+        columns, is_nested = _asked_columns(questions), questions.shape[1] > NESTED_RELATION
+        if is_nested and not self.model.answers_nested:
+            raise InputError("This model was not trained on nested triples. Ask with head, relation and tail alone.")
+        for side, fact in ((HEAD, HEAD_FACT), (TAIL, TAIL_FACT)):
+            if is_nested and len(columns) > 1 and set(columns) <= set(fact):
+                return (self._proposed_facts if propose else self._known_facts)(questions, side, list(fact))
+        if len(columns) > 1:
+            raise _too_many("one whole fact and the nested relation" if is_nested else "two of head, relation and tail")
+        if columns and columns[0] in ENTITY_COLUMNS:
+            scorer = self.model.conditional_scorer if is_nested else self.model.link_scorer
+            return _one_column(scorer(columns[0])(questions.clamp_min(0)), columns[0], self.labels)
+        if not is_nested:
+            return _by_statement(self.model.score_facts, questions, self.labels)
+        if columns in ([], [NESTED_RELATION]):
+            return _by_statement(self.model.score_nested, questions, self.labels)
+        fact = HEAD_FACT if columns == [RELATION] else TAIL_FACT
+
+        def conditional(rows: Tensor) -> Tensor:
+            return self.model.score_facts(rows[:, fact]) + self.model.conditional_weight * self.model.score_nested(rows)
+
+        return _by_statement(conditional, questions, self.labels)
+
+    def _known_facts(self, questions: Tensor, side: int, fact: list[int]) -> Scored:
+        is_allowed = None
+        for place, column in enumerate(fact):
+            if questions[0, column] != ASKED:
+                is_allowed = self.facts[:, place] == questions[:, [column]]
+        return Scored(self._fact_scorer(side)(questions), fact, self.facts, is_allowed)
+
+    def _proposed_facts(self, questions: Tensor, side: int, fact: list[int]) -> Scored:
+        """Combine the parts with the best nested scores, and score each fact as a conditional question does."""
+        best = []
+        parts = self.model.fact_part_scorer(side)(questions)
+        for scores, column, size in zip(parts, fact, _PROPOSAL_SIZES, strict=True):
+            is_trained = self.labels[column].is_trained
+            ids = questions[:, [column]]
+            if questions[0, column] == ASKED:
+                ids = scores.T.masked_fill(~is_trained, -torch.inf).topk(min(size, int(is_trained.sum()))).indices
+            best.append((ids, scores.T.gather(1, ids)))
+        (heads, head_scores), (relations, relation_scores), (tails, tail_scores) = best
+        grid = torch.broadcast_tensors(heads[:, :, None, None], relations[:, None, :, None], tails[:, None, None, :])
+        facts = torch.stack(grid, dim=-1)
+        vectors = self.model.link_query(facts[:, :, :, 0].reshape(-1, 3), TAIL).vector
+        own = vectors.view(len(questions), -1, vectors.shape[1]) @ self.model.tail_table(tails).mT
+        nested = head_scores[:, :, None, None] + relation_scores[:, None, :, None] + tail_scores[:, None, None, :]
+        return Scored(own.flatten(1) + self.model.conditional_weight * nested.flatten(1), fact, facts.flatten(1, 3))

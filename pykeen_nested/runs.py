@@ -1,0 +1,150 @@
+"""From data to a model folder: look at the data, measure on a split, refit, and resume if interrupted."""
+
+import hashlib
+import json
+import logging
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+import pykeen.pipeline
+from pykeen.datasets import Dataset
+from pykeen.pipeline import PipelineResult
+
+from pykeen_nested import __version__
+from pykeen_nested.datasets.files import Files, read_files
+from pykeen_nested.errors import InputError
+from pykeen_nested.predict.predictor import Predictor
+from pykeen_nested.recipes import load_dataset, recipe_settings
+from pykeen_nested.storage.folder import json_bytes, require_free, write_atomically
+from pykeen_nested.storage.model import TrainedModel, as_extended, data_bytes, headline_metrics, write_model
+
+logger = logging.getLogger(__name__)
+
+CHECKPOINTS = ".checkpoints"
+
+
+def _given(arguments: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in arguments.items() if value is not None}
+
+
+def open_dataset(dataset: Any = None, **files: Any) -> Dataset:
+    """A dataset by its name, or else the user's files, split if they are not yet."""
+    files = _given(files)
+    if dataset is None:
+        return Files(**files)
+    if extra := sorted(files.keys() - {"granularity", "random_state"}):
+        raise InputError(f"A named dataset brings its own files and splits. Leave out: {', '.join(extra)}.")
+    files.pop("random_state", None)
+    try:
+        return load_dataset(dataset=dataset, dataset_kwargs=files)
+    except TypeError as error:
+        raise InputError(f"{dataset} takes no granularity. Leave it out.") from error
+
+
+def inspect(dataset: Any = None, **files: Any) -> dict[str, Any]:
+    """Say what is read, with counts over all splits, and under ``remarks`` what was changed or left out.
+
+    :param files: the arguments of :func:`pykeen_nested.datasets.files.read_files`
+    """
+    parts = read_files(**_given(files)) if dataset is None else open_dataset(dataset, **files)._tup()
+    first, *rest = map(as_extended, parts)
+    return first.merge(*rest).summary() | {"remarks": first.metadata.get("remarks", {})}
+
+
+def _plan(
+    model: str | None = None,
+    recipe: str = "default",
+    epochs: int | None = None,
+    embedding_dim: int | None = None,
+    seed: int = 0,
+    settings: dict[str, Any] | None = None,
+    **data: Any,
+) -> tuple[Dataset, dict[str, Any]]:
+    dataset = open_dataset(random_state=seed, **data)
+    changes = {"random_seed": seed} | _given({"epochs": epochs}) | (settings or {})
+    changes["model_kwargs"] = _given({"embedding_dim": embedding_dim}) | changes.get("model_kwargs", {})
+    return dataset, recipe_settings(dataset, model, recipe, **changes)
+
+
+def as_config(**arguments: Any) -> dict[str, Any]:
+    """The PyKEEN config of what :func:`train` measures, given its arguments."""
+    _, settings = _plan(**arguments)
+    planned = ("model", "recipe", "epochs", "embedding_dim", "seed", "settings", "dataset")
+    files = {name: value for name, value in arguments.items() if name not in planned}
+    if "dataset" not in arguments:
+        files["random_state"] = arguments.get("seed", 0)
+    data = {"dataset": arguments.get("dataset", "files"), "dataset_kwargs": files}
+    return json.loads(
+        json_bytes({"metadata": {"title": f"{settings['model']} on {data['dataset']}"}, "pipeline": data | settings})
+    )
+
+
+def _run(settings: dict[str, Any], checkpoint: Path, **data: Any) -> PipelineResult:
+    if checkpoint.exists():
+        logger.warning("Resuming from the last checkpoint.")
+    saving = {"checkpoint_directory": checkpoint.parent, "checkpoint_name": checkpoint.name, "checkpoint_frequency": 0}
+    return pykeen.pipeline.pipeline(**settings | data | {"training_kwargs": saving | settings["training_kwargs"]})
+
+
+def _fingerprint(dataset: Any, settings: dict[str, Any]) -> str:
+    """Tells runs apart, so that only the same command on the same data resumes."""
+    digest = hashlib.sha256(json_bytes([__version__, sorted(_given(settings | {"use_tqdm": None}).items())]))
+    for factory in map(as_extended, dataset._tup()):
+        digest.update(b"".join(data_bytes(factory, factory.without_facts())))
+    return digest.hexdigest()[:16]
+
+
+def train(
+    output: str | os.PathLike,
+    *,
+    model: str | None = None,
+    recipe: str = "default",
+    epochs: int | None = None,
+    embedding_dim: int | None = None,
+    seed: int = 0,
+    refit: bool = True,
+    overwrite: bool = False,
+    settings: dict[str, Any] | None = None,
+    **data: Any,
+) -> Predictor:
+    """Train a model, write it to a folder, and return it, ready for questions. An interrupted call resumes.
+
+    :param refit: whether, after measuring on a split that we made, to train again on every fact
+    :param settings: further arguments of :func:`pykeen.pipeline.pipeline`, which override the recipe
+    :param data: ``dataset``, a name, or the arguments of :class:`pykeen_nested.datasets.files.Files`
+    """
+    output = Path(output)
+    require_free(output, overwrite)
+    dataset, settings = _plan(model, recipe, epochs, embedding_dim, seed, settings, **data)
+    whole = dataset.whole if refit and isinstance(dataset, Files) else None
+    checkpoints = output / CHECKPOINTS / _fingerprint(dataset, settings)
+    checkpoints.mkdir(parents=True, exist_ok=True)
+
+    measured = checkpoints / "measured.json"
+    if whole is None or not measured.exists():
+        result = _run(settings, checkpoints / "split.pt", dataset=dataset)
+        best_epoch = getattr(result.stopper, "best_epoch", None) or len(result.losses)
+        write_atomically(measured, json_bytes(headline_metrics(result) | {"best_epoch": best_epoch}))
+    metrics = json.loads(measured.read_bytes())
+    if whole is not None:
+        logger.warning("Measured on a split. Training again on every fact, for %d epochs.", metrics["best_epoch"])
+        again = {"training_kwargs": settings["training_kwargs"] | {"num_epochs": metrics["best_epoch"]}}
+        again |= {"stopper": None, "stopper_kwargs": None}
+        # PyKEEN's pipeline always ends on an evaluation, which we keep short and ignore.
+        sample = whole.clone_and_exchange_triples(whole.mapped_triples[:1], create_inverse_triples=False)
+        again["evaluator_kwargs"] = {"tasks": "link"} if len(sample.mapped_triples) else {}
+        result = _run(settings | again, checkpoints / "refit.pt", training=whole, testing=sample)
+        metrics["refit_seconds"] = result.train_seconds
+    metrics["measured_on"] = "the test split" if whole is None else "a test split, before the refit on every fact"
+
+    sources = {
+        name: value for name, value in _given(data).items() if isinstance(value, str | os.PathLike | int | tuple)
+    }
+    config = {"recipe": recipe, "data": sources, "refit": whole is not None, "pipeline": settings}
+    held_out = dataset._tup()[1:] if whole is None else ()
+    trained = TrainedModel.of(result.model.cpu(), result.training, held_out, config=config, metrics=metrics)
+    write_model(trained, output, overwrite)
+    shutil.rmtree(output / CHECKPOINTS)
+    return Predictor(trained)

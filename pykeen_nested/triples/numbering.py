@@ -1,0 +1,165 @@
+"""From users' labelled rows to ids: one vocabulary over all splits, and no row in two of them."""
+
+import logging
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from pykeen_nested.errors import InputError
+from pykeen_nested.io.dates import parse_times
+from pykeen_nested.io.headers import NESTED, QUADRUPLE, TRIPLE
+from pykeen_nested.io.options import ReadOptions, Remarks
+from pykeen_nested.io.rdf import read_rdf
+from pykeen_nested.io.tables import Table, TableSource, read_table
+from pykeen_nested.triples.rows import distinct_rows, facts_of, find_rows, rows_outside
+from pykeen_nested.triples.timeline import Timeline
+
+logger = logging.getLogger(__name__)
+
+Columns = Sequence[pd.Categorical]
+#: Which vocabulary each column of a statement is in.
+TRIPLE_ROLES = ("entity", "relation", "entity")
+NESTED_ROLES = (*TRIPLE_ROLES, "nested relation", *TRIPLE_ROLES)
+DATED_ROLES = (*TRIPLE_ROLES, "time")
+
+
+class LabelledSplit(NamedTuple):
+    """One split of a nested graph, as columns of labels."""
+
+    triples: Columns
+    nested_triples: Columns
+    quoted_triples: Columns
+
+
+class NumberedGraph(NamedTuple):
+    """Labels by role and id, the rows of each split, and the factories' metadata."""
+
+    labels: Mapping[str, list[str]]
+    triples: list[Tensor]
+    nested_triples: list[Tensor]
+    quoted_triples: Tensor
+    metadata: dict[str, Any]
+
+
+def label_columns(rows: Sequence[Sequence[Any]], width: int) -> Columns:
+    """Rows of labels as columns."""
+    cells = np.array(rows, dtype=object).reshape(len(rows), width)
+    return [pd.Categorical(column) for column in cells.T]
+
+
+def _number(tables: Sequence[tuple[Columns, Sequence[str]]]) -> tuple[dict[str, list[str]], list[Tensor]]:
+    """Sort each role's labels, so that ids do not depend on the order of rows."""
+    found: dict[str, set[str]] = {}
+    for columns, roles in tables:
+        for column, role in zip(columns, roles, strict=True):
+            found.setdefault(role, set()).update(column.categories.tolist())
+    indexes = {role: pd.Index(sorted(labels), dtype=object) for role, labels in found.items()}
+    numbered = []
+    for columns, roles in tables:
+        ids = [
+            indexes[role].get_indexer(column.categories)[column.codes]
+            for column, role in zip(columns, roles, strict=True)
+        ]
+        numbered.append(torch.as_tensor(np.stack(ids, axis=1), dtype=torch.long))
+    return {role: index.tolist() for role, index in indexes.items()}, numbered
+
+
+def _without_repeats(splits: Sequence[Tensor], kind: str, remarks: Remarks) -> list[Tensor]:
+    kept: list[Tensor] = []
+    for rows in splits:
+        distinct = distinct_rows(rows)
+        kept.append(rows_outside(distinct, torch.cat(kept)) if kept else distinct)
+        remarks[f"duplicate {kind} merged"] += len(rows) - len(distinct)
+        remarks[f"held-out {kind} left out, as an earlier split has them"] += len(distinct) - len(kept[-1])
+    return kept
+
+
+def announce(remarks: Remarks) -> dict[str, Any]:
+    """Log what reading changed, and give it as a factory's metadata."""
+    for description, count in (+remarks).items():
+        logger.warning("%s: %s", description[0].upper() + description[1:], f"{count:,}")
+    return {"remarks": dict(+remarks)}
+
+
+def keep_nested_facts_in_training(triples: list[Tensor], nested_training: Tensor, remarks: Remarks) -> None:
+    """Move the held-out base triples that nested training would give away."""
+    for position in range(1, len(triples)):
+        is_seen = find_rows(triples[position], facts_of(nested_training)) >= 0
+        triples[0], triples[position] = torch.cat([triples[0], triples[position][is_seen]]), triples[position][~is_seen]
+        remarks["held-out triples left out of link, as nested training uses them"] += int(is_seen.sum())
+
+
+def _number_nested(splits: Sequence[LabelledSplit], remarks: Remarks, *, nested_asserts: bool) -> NumberedGraph:
+    roles = (TRIPLE_ROLES, NESTED_ROLES, TRIPLE_ROLES)
+    labels, rows = _number([table for split in splits for table in zip(split, roles, strict=True)])
+    triples = _without_repeats(rows[0::3], "triples", remarks)
+    nested = _without_repeats(rows[1::3], "nested triples", remarks)
+    keep_nested_facts_in_training(triples, nested[0], remarks)
+    for position, links in enumerate(nested if nested_asserts else ()):
+        # A fact joins the first split that names it, so that training learns nothing from a held-out file.
+        added = distinct_rows(rows_outside(facts_of(links), torch.cat(triples)))
+        triples[position] = torch.cat([triples[position], added])
+        remarks["facts of nested triples added to the base triples"] += len(added)
+    quoted = distinct_rows(rows_outside(torch.cat(rows[2::3]), torch.cat(triples)))
+    remarks["triples only quoted, which are candidates but not asserted"] += len(quoted)
+    return NumberedGraph(labels, triples, nested, rows_outside(rows[2], triples[0]), announce(remarks))
+
+
+def read_nested_tables(
+    triples: Sequence[TableSource | None], nested: Sequence[TableSource | None], options: ReadOptions
+) -> NumberedGraph:
+    """Read each split's tables, training first."""
+    remarks: Remarks = Counter()
+
+    def read(source: TableSource | None, parts: Sequence[str]) -> Columns:
+        return label_columns([], len(parts)) if source is None else read_table(source, parts, options, remarks).columns
+
+    splits = [
+        LabelledSplit(read(base, TRIPLE), read(links, NESTED), read(None, TRIPLE))
+        for base, links in zip(triples, nested, strict=True)
+    ]
+    return _number_nested(splits, remarks, nested_asserts=True)
+
+
+def read_rdf_files(paths: Sequence[Path], options: ReadOptions) -> NumberedGraph:
+    """Read each split's RDF file, training first."""
+    remarks: Remarks = Counter()
+    graphs = [read_rdf(path, options.encoding, remarks, "bcd"[position]) for position, path in enumerate(paths)]
+    splits = [LabelledSplit(*map(label_columns, graph, (3, 7, 3))) for graph in graphs]
+    return _number_nested(splits, remarks, nested_asserts=False)
+
+
+def parse_table_times(tables: Sequence[Table], texts: Sequence[str], date_format: str | None) -> np.ndarray:
+    """Read the distinct texts of the tables' time columns."""
+
+    def place(text: str) -> str:
+        return next(table for table in tables if text in table.columns[3].categories).place_of(3, text)
+
+    return parse_times(texts, date_format, place)
+
+
+def read_dated_tables(
+    sources: Sequence[TableSource], options: ReadOptions, keep_repeats: bool
+) -> tuple[list[Tensor], dict[str, Any]]:
+    """Each split's (subject, relation, object, step) ids, and the vocabulary and metadata that go with them."""
+    remarks: Remarks = Counter()
+    tables = [read_table(source, QUADRUPLE, options, remarks) for source in sources]
+    labels, splits = _number([(table.columns, DATED_ROLES) for table in tables])
+    times = parse_table_times(tables, labels["time"], options.date_format)
+    try:
+        timeline = Timeline.from_times(times, options.granularity, num_facts=sum(map(len, splits)))
+    except InputError as error:
+        raise InputError(f"{tables[0].grid.name}: {error}") from error
+    steps = torch.as_tensor(timeline.steps(times))
+    for rows in splits:
+        rows[:, 3] = steps[rows[:, 3]]
+    if not keep_repeats:
+        splits = _without_repeats(splits, "dated facts", remarks)
+    vocabulary = {"entities": labels["entity"], "relations": labels["relation"], "timeline": timeline}
+    return splits, vocabulary | {"metadata": announce(remarks)}
