@@ -18,6 +18,15 @@ def choose(choices: Mapping[str, T], name: str, role: str) -> T:
     raise InputError(f"Unknown {role} {name!r}. Choose one of: {', '.join(choices)}.")
 
 
+class NoFactsError(InputError):
+    """A valid file of which nothing can be used."""
+
+    def __init__(self, name: object, remarks: Mapping[str, int]) -> None:
+        reasons = "".join(f" {description.capitalize()}: {count:,}." for description, count in remarks.items())
+        super().__init__(f"{name}: has no statement between two entities, or between two facts.{reasons}")
+        self.remarks = remarks
+
+
 class DivergedError(ArithmeticError):
     """A model's scores are not finite."""
 

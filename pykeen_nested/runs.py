@@ -14,7 +14,7 @@ from pykeen.pipeline import PipelineResult
 
 from pykeen_nested import __version__
 from pykeen_nested.datasets.files import Files, read_files
-from pykeen_nested.errors import InputError
+from pykeen_nested.errors import InputError, NoFactsError
 from pykeen_nested.predict.predictor import Predictor
 from pykeen_nested.recipes import load_dataset, recipe_settings
 from pykeen_nested.storage.folder import json_bytes, require_free, write_atomically
@@ -48,7 +48,11 @@ def inspect(dataset: Any = None, **files: Any) -> dict[str, Any]:
 
     :param files: the arguments of :func:`pykeen_nested.datasets.files.read_files`
     """
-    parts = read_files(**_given(files)) if dataset is None else open_dataset(dataset, **files)._tup()
+    try:
+        parts = read_files(**_given(files)) if dataset is None else open_dataset(dataset, **files)._tup()
+    except NoFactsError as error:
+        counts = ("entities", "relations", "triples", "nested_relations", "nested_triples")
+        return {**dict.fromkeys(counts, 0), "remarks": error.remarks}
     first, *rest = map(as_extended, parts)
     return first.merge(*rest).summary() | {"remarks": first.metadata.get("remarks", {})}
 

@@ -71,6 +71,10 @@ def train(output: Path, settings: dict[str, Any], **arguments: Any) -> None:
     except KeyboardInterrupt:
         click.echo("\nInterrupted. The same command resumes.", err=True)
         sys.exit(130)
+    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+        if not settings or isinstance(error, InputError):
+            raise
+        raise InputError(f"PyKEEN cannot use what --set gave it: {error}") from error
     click.echo(f"Measured on {predictor.metrics['measured_on']}:\n{display.metrics_text(predictor.metrics)}")
     click.echo("\n".join([*display.sample_answers(predictor), f"The model is in {output}."]))
 

@@ -145,16 +145,20 @@ class NestedEvaluator(TaskEvaluator):
     all_tasks = ("link", "triple", "conditional")
 
     def _forms(self, model: Model, triples: Tensor, filters: Sequence[Tensor], link: LinkForms) -> Iterator[Form]:
+        if isinstance(model, TemporalModel):
+            raise InputError('This model has dated facts, not nested ones. Use evaluator="temporal".')
         split = attached(triples, NestedSplit)
+        splits = [other for tensor in filters if (other := attached(tensor, NestedSplit))]
+        if split is not None and any(other[1:] != split[1:] for other in splits):
+            raise InputError(
+                "The splits have different vocabularies, so their ids do not match. Read the files together, with "
+                "NestedTriplesFactory.from_paths(training, validation, testing), or split one factory."
+            )
         yield from link(labels=None if split is None else labels_in_order(split.relation_to_id))
         if not (isinstance(model, NestedModel) and model.answers_nested) or self.tasks == ["link"]:
             return
         if split is None:
             raise InputError("These triples come without nested ones. " + _LOST_ATTACHMENT.format(what="nested split"))
-        splits = [other for tensor in filters if (other := attached(tensor, NestedSplit))]
-        labels = (split.relation_to_id, split.nested_relation_to_id)
-        if any((other.relation_to_id, other.nested_relation_to_id) != labels for other in splits):
-            raise InputError("The splits number their relations differently. Read them together, or split one factory.")
         nested = split.nested_triples.to(model.device)
         known = _union([other.nested_triples for other in splits], nested)
         for forms in (triple_forms, conditional_forms):

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -44,7 +45,7 @@ class Grid:
         return f"{self.name}, line {row + 1 + breaks}"
 
 
-def _stripped(codes: np.ndarray, texts: list[str]) -> pd.Categorical:
+def _stripped(codes: np.ndarray, texts: Iterable[str]) -> pd.Categorical:
     merged, labels = pd.factorize(np.array([text.strip() for text in texts], dtype=object))
     return pd.Categorical.from_codes(merged.astype(np.int32)[codes], pd.Index(labels, dtype=object), validate=False)
 
@@ -139,7 +140,7 @@ def file_grid(path: Path, width: int | None, options: ReadOptions) -> Grid:
             io.BytesIO(content),
             sep=separator,
             names=range(num_columns),
-            dtype="category",
+            dtype=object,
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
@@ -149,6 +150,4 @@ def file_grid(path: Path, width: int | None, options: ReadOptions) -> Grid:
         found = re.search(r"line (\d+), saw (\d+)", str(error))
         fault = f", line {found[1]}: has {found[2]} cells, more than the lines above" if found else f": {error}"
         raise InputError(f"{path}{fault}. Put quotes around a label that holds {separator!r}.") from error
-    return Grid(
-        str(path), [_stripped(cells.array.codes, cells.array.categories.tolist()) for _, cells in frame.items()]
-    )
+    return Grid(str(path), [_stripped(*pd.factorize(cells.to_numpy())) for _, cells in frame.items()])

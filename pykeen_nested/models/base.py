@@ -105,17 +105,22 @@ class QueryModel(ERModel, ABC):
         """The penalised loss of triples, in the model's ids, against one shared sample of entities."""
         candidates = self.entity_sampler()
         heads, relations, tails = triples.unbind(1)
-        h, t, rivals = self.embed(heads, tails, candidates.ids)
+        if len(self.entity_representations) > 1:
+            h, t, rivals, h_as_tail = self.embed(heads, tails, candidates.ids, heads)
+        else:
+            h, t, rivals = self.embed(heads, tails, candidates.ids)
+            h_as_tail = h
         operator, relation_penalty = self.operator(relations)
-        query, answers, answer_ids = self.interaction.tail_query(h, operator), t, tails
+        query, answers, given = self.interaction.tail_query(h, operator), (t, tails), (h_as_tail, heads)
         if not self.use_inverse_triples:
             query = Query.concatenate(query, self.interaction.head_query(t, operator))
-            answers, answer_ids = torch.cat([t, h]), torch.cat([tails, heads])
+            answers = torch.cat([t, h]), torch.cat([tails, heads])
+            given = torch.cat([h, t]), torch.cat([heads, tails])
         penalty = self.triple_penalty(h, relation_penalty, t).mean()
         if self.penalize_negatives:
             # A negative has a candidate in place of one of its two entities.
             penalty = (penalty + self.triple_penalty(rivals, relation_penalty.mean(), rivals).mean()) / 2
-        return shared_loss(self.loss, query, answers, answer_ids, rivals, candidates) + self.penalty_weight * penalty
+        return shared_loss(self.loss, query, *answers, rivals, candidates, given) + self.penalty_weight * penalty
 
     def link_query(self, triples: Tensor, side: int) -> Query:
         """Fold the question for the head or the tail of triples in the factory's ids."""

@@ -116,7 +116,7 @@ class NestedModel(QueryModel):
         return operators.tail_query(self.embed_facts(nested_triples[:, :3])[0])
 
     def fact_part_scorer(self, side: int) -> Callable[[Tensor], list[Tensor]]:
-        """What each head, relation and tail adds to the score of the head fact or the tail fact, a column a question."""
+        """What each head, relation and tail adds to the head or tail fact's score, with a column for each question."""
         entities = self.tail_table()
         relations = torch.cat(self._relation_slots(torch.arange(self.num_real_relations, device=self.device)), dim=1)
         widths = [entities.shape[1], relations.shape[1], entities.shape[1]]
@@ -191,7 +191,9 @@ class NestedModel(QueryModel):
         x, y = answers.chunk(2)
         operators = self.fact_operators(nested_relations)
         query = Query.concatenate(operators.head_query(y), operators.tail_query(x))
-        loss = shared_loss(self.loss, query, answers, fact_ids, rivals, candidates)
+        loss = shared_loss(
+            self.loss, query, answers, fact_ids, rivals, candidates, (answers.roll(size, 0), fact_ids.roll(size))
+        )
         if entity_candidates is not None:
             # The four conditional questions of each row: the heads of both its facts, and then their tails.
             h, t = self._entity_part(answers, HEAD), self._entity_part(answers, TAIL)

@@ -22,7 +22,8 @@ from pykeen_nested.nn.representations import (
     SharedRows,
     init_small_normal_,
 )
-from pykeen_nested.triples.temporal import TemporalTriplesFactory
+from pykeen_nested.triples.attachment import attached_to_whole
+from pykeen_nested.triples.temporal import DatedVocabulary, TemporalTriplesFactory
 
 STEP = 3
 
@@ -141,6 +142,10 @@ class TemporalModel(QueryModel):
 
     def side_loss(self, batch_size: int) -> Tensor | float:
         return self.time_penalty_weight * self.time_penalty() if self.time_penalty_weight else 0.0
+
+    def predict(self, hrt_batch: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        self.vocabulary.require_same(attached_to_whole(hrt_batch, DatedVocabulary) or self.vocabulary)
+        return super().predict(hrt_batch, *args, **kwargs)
 
     def _views(self) -> tuple[Sequence[nn.Module], Sequence[nn.Module]]:
         views = [shared.base for shared in self.relation_representations]

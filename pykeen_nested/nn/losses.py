@@ -60,41 +60,56 @@ class _SoftmaxLoss(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any, queries: Tensor, candidates: Tensor, true_scores: Tensor, bias: Tensor, columns: Tensor
+        ctx: Any, queries: Tensor, candidates: Tensor, own_scores: Tensor, bias: Tensor, columns: Tensor
     ) -> Tensor:
-        columns = columns.unsqueeze(1)
-        scores = inner_products(queries, candidates, bias).scatter_(1, columns, true_scores.unsqueeze(1))
+        """Each row puts scores of its own into its ``columns``. The first is the answer's."""
+        scores = inner_products(queries, candidates, bias).scatter_(1, columns, own_scores)
         chances = torch.softmax(scores, dim=1, out=scores)  # type: ignore[call-overload]
-        true_chances = chances.gather(1, columns).squeeze(1)
-        ctx.save_for_backward(queries, candidates, chances.scatter_(1, columns, 0), true_chances)
-        return -true_chances.clamp_min(torch.finfo(chances.dtype).tiny).log().mean()
+        own_chances = chances.gather(1, columns)
+        ctx.save_for_backward(queries, candidates, chances.scatter_(1, columns, 0), own_chances)
+        return -own_chances[:, 0].clamp_min(torch.finfo(chances.dtype).tiny).log().mean()
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
-        queries, candidates, chances, true_chances = ctx.saved_tensors
+        queries, candidates, chances, own_chances = ctx.saved_tensors
         scale = gradient / len(queries)
+        own_gradient = own_chances * scale
+        own_gradient[:, 0] -= scale
         return (
             inner_products(chances, candidates.T).mul_(scale),
             inner_products(queries.T, chances.T).mul_(scale).T,
-            (true_chances - 1) * scale,
+            own_gradient,
             None,
             None,
         )
 
 
 def shared_loss(
-    loss: Loss, query: Query, answers: Tensor, answer_ids: Tensor, rivals: Tensor, candidates: Candidates
+    loss: Loss,
+    query: Query,
+    answers: Tensor,
+    answer_ids: Tensor,
+    rivals: Tensor,
+    candidates: Candidates,
+    given: tuple[Tensor, Tensor] | None = None,
 ) -> Tensor:
     """The loss of each query's answer against the candidates other than itself.
 
     :param answers: the answers' vectors, shape ``(queries, width)``
     :param rivals: the candidates' vectors, shape ``(candidates, width)``
+    :param given: the vector and the id of what each query was built from. It tends to score high and is seldom drawn,
+        so a softmax always has it as a rival.
     """
     columns = candidates.columns(answer_ids)
     if type(loss) is CrossEntropyLoss:
         # A softmax ignores the offsets.
-        true_scores = dot(query.vector, answers)
-        mean = _SoftmaxLoss.apply(query.vector, rivals, true_scores, candidates.bias.to(rivals), columns)
+        scores, places = [dot(query.vector, answers)], [columns]
+        if given is not None:
+            is_answer = given[1] == answer_ids
+            scores.append(dot(query.vector, given[0]).masked_fill(is_answer, -torch.inf))
+            places.append(candidates.columns(given[1].masked_fill(is_answer, -1), spare=1))
+        own_scores, own_columns = torch.stack(scores, dim=1), torch.stack(places, dim=1)
+        mean = _SoftmaxLoss.apply(query.vector, rivals, own_scores, candidates.bias.to(rivals), own_columns)
         return mean * len(answers) if loss.reduction == "sum" else mean
     is_wrong = candidates.bias.isfinite().repeat(len(answers), 1).scatter_(1, columns.unsqueeze(1), False)
     return loss.process_slcwa_scores(

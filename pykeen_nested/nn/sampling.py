@@ -9,7 +9,7 @@ from torch import Tensor, nn
 class Candidates(NamedTuple):
     """A sample of answers. Its size never varies, so that the matrix library can reuse its plans."""
 
-    #: Ascending ids, and then one spare, whose column serves the rows whose answer was not drawn.
+    #: Ascending ids, and then two spares, whose columns serve a row's own candidates if they were not drawn.
     ids: Tensor
     #: Added to the scores in a softmax: minus the log of the chance of being drawn, and -inf for columns not in use.
     bias: Tensor
@@ -18,15 +18,15 @@ class Candidates(NamedTuple):
     def from_draws(cls, draws: Tensor, corrections: Tensor | None = None) -> "Candidates":
         """Sort the draws and switch repeats off. ``corrections`` holds the bias of every possible id."""
         ids = draws.sort().values
-        ids = torch.cat([ids, ids[-1:]])
+        ids = torch.cat([ids, ids[-1:], ids[-1:]])
         bias = torch.zeros(len(ids), device=ids.device) if corrections is None else corrections[ids]
         bias[1:].masked_fill_(ids[1:] == ids[:-1], -torch.inf)
         return cls(ids, bias)
 
-    def columns(self, answers: Tensor) -> Tensor:
+    def columns(self, answers: Tensor, spare: int = 0) -> Tensor:
         """Each answer's column, or the spare one."""
-        found = torch.searchsorted(self.ids[:-1], answers.contiguous())
-        return found.where(self.ids[found] == answers, len(self.ids) - 1)
+        found = torch.searchsorted(self.ids[:-2], answers.contiguous())
+        return found.where(self.ids[found] == answers, len(self.ids) - 2 + spare)
 
 
 def inclusion_probabilities(weights: Tensor, size: int) -> Tensor:

@@ -52,8 +52,8 @@ def locate(
     if is_outside.any() and not nearest:
         text = texts[int(is_outside.argmax())]
         raise InputError(
-            f"{place(text)}: {text!r} is outside the times that the model was trained on, {timeline.labels[trained[0]]} "
-            f"to {timeline.labels[trained[-1]]}. Say --nearest to use the nearest of them."
+            f"{place(text)}: {text!r} is outside the times that the model was trained on, "
+            f"{timeline.labels[trained[0]]} to {timeline.labels[trained[-1]]}. Say --nearest to use the nearest one."
         )
     before = (np.searchsorted(starts, periods, side="right") - 1).clip(min=0)
     after = np.searchsorted(starts, periods).clip(max=len(starts) - 1)

@@ -8,7 +8,7 @@ from typing import Any
 
 import pykeen.pipeline
 import yaml
-from pykeen.datasets import Dataset, get_dataset, has_dataset
+from pykeen.datasets import Dataset, dataset_resolver, get_dataset
 from pykeen.models import Model
 from pykeen.pipeline import PipelineResult
 from pykeen.utils import normalize_string
@@ -27,7 +27,7 @@ _DATA_ARGUMENTS = ("dataset", "dataset_kwargs", "training", "validation", "testi
 def load_dataset(**arguments: Any) -> Dataset:
     """PyKEEN's ``get_dataset``, without its readers of bare paths, which would drop a date column."""
     dataset = arguments.get("dataset")
-    if isinstance(dataset, str | Path) and not has_dataset(str(dataset)):
+    if isinstance(dataset, str | Path) and dataset_resolver.normalize(str(dataset)) not in dataset_resolver.options:
         raise InputError(
             f"Unknown dataset {str(dataset)!r}. Choose one of {', '.join(NAMED_DATASETS)}, or of PyKEEN's. For your "
             'own files, use --triples or --quadruples, or dataset="files" with dataset_kwargs.'

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 import torch
 from pykeen.sampling import BernoulliNegativeSampler
 from pykeen.stoppers import Stopper
-from pykeen.training import SLCWATrainingLoop, TrainingLoop
+from pykeen.training import NonFiniteLossError, SLCWATrainingLoop, TrainingLoop
 from pykeen.triples import CoreTriplesFactory
 from torch import Tensor
 
@@ -92,13 +92,12 @@ class QueryTrainingLoop(TrainingLoop[Tensor]):
         for group in groups:
             group["lr"] *= (1 + math.cos(math.pi * (epoch - 1) / self._num_epochs)) / 2
         try:
-            loss = super()._train_epoch(epoch=epoch, backward=backward, **kwargs)
+            return super()._train_epoch(epoch=epoch, backward=backward, **kwargs)
+        except NonFiniteLossError as error:
+            raise DivergedError(f"The loss is not finite in epoch {epoch}. Use a lower learning rate.") from error
         finally:
             for group, rate in zip(groups, rates, strict=True):
                 group["lr"] = rate
-        if not math.isfinite(loss):
-            raise DivergedError(f"The loss is not finite in epoch {epoch}. Train again with a lower learning rate.")
-        return loss
 
     @contextmanager
     def _fast_steps(self) -> Iterator[None]:

@@ -24,3 +24,8 @@ def attached(triples: Tensor, kind: type[T]) -> T | None:
     """The triples' attachment, if it is of this kind."""
     attachment = vars(triples).get(_ATTRIBUTE)
     return attachment if isinstance(attachment, kind) else None
+
+
+def attached_to_whole(batch: Tensor, kind: type[T]) -> T | None:
+    """The attachment of the triples that a batch is a view of, as the batches of PyKEEN's own evaluators are."""
+    return attached(batch if batch._base is None else batch._base, kind)

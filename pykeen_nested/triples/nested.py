@@ -28,6 +28,7 @@ class NestedSplit(NamedTuple):
     """What an evaluator needs of a split, besides its base triples."""
 
     nested_triples: Tensor
+    entity_to_id: Mapping[str, int]
     relation_to_id: Mapping[str, int]
     nested_relation_to_id: Mapping[str, int]
 
@@ -148,7 +149,7 @@ class NestedTriplesFactory(ExtendedTriplesFactory):
         )
 
     def _attachment(self) -> NestedSplit:
-        return NestedSplit(self.nested_triples, self.relation_to_id, self.nested_relation_to_id)
+        return NestedSplit(self.nested_triples, self.entity_to_id, self.relation_to_id, self.nested_relation_to_id)
 
     def _extra_rows(self) -> dict[str, Tensor]:
         return {

@@ -11,7 +11,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from pykeen_nested.errors import InputError
+from pykeen_nested.errors import InputError, NoFactsError
 from pykeen_nested.io.dates import parse_times
 from pykeen_nested.io.headers import NESTED, QUADRUPLE, TRIPLE
 from pykeen_nested.io.options import ReadOptions, Remarks
@@ -131,6 +131,8 @@ def read_rdf_files(paths: Sequence[Path], options: ReadOptions) -> NumberedGraph
     """Read each split's RDF file, training first."""
     remarks: Remarks = Counter()
     graphs = [read_rdf(path, options.encoding, remarks, "bcd"[position]) for position, path in enumerate(paths)]
+    if not any(rows for graph in graphs for rows in graph):
+        raise NoFactsError(paths[0], dict(remarks))
     splits = [LabelledSplit(*map(label_columns, graph, (3, 7, 3))) for graph in graphs]
     return _number_nested(splits, remarks, nested_asserts=False)
 

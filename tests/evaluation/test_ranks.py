@@ -1,0 +1,177 @@
+"""Ranks against a brute-force ranking."""
+
+import os
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from pykeen.datasets import get_dataset
+from pykeen.evaluation import RankBasedEvaluator
+from pykeen.pipeline import pipeline
+
+from pykeen_nested import InputError, NestedEvaluator, NestedTriplesFactory, TemporalEvaluator, TemporalTriplesFactory
+from pykeen_nested.datasets.nested_example import nested_example_tables
+from pykeen_nested.datasets.temporal_example import temporal_example_table
+from pykeen_nested.errors import DivergedError
+from pykeen_nested.evaluation.ranking import Answers, rank
+from pykeen_nested.evaluation.tasks import conditional_forms
+from tests.helpers import QUIET, random_model
+
+
+def evaluate(evaluator, model, dataset, **kwargs):
+    filters = [dataset.training.mapped_triples, dataset.validation.mapped_triples]
+    return evaluator.evaluate(
+        model, dataset.testing.mapped_triples, additional_filter_triples=filters, use_tqdm=False, **kwargs
+    )
+
+
+def with_ties(model):
+    """Small whole numbers make many scores exactly equal."""
+    for parameter in model.parameters():
+        parameter.data = torch.randint_like(parameter, -1, 2)
+    return model
+
+
+def brute_force(rows, known, columns, candidates, score):
+    known, ranks = set(map(tuple, known.tolist())), []
+    for row in rows:
+        statements = row.repeat(len(candidates), 1)
+        statements[:, columns] = candidates
+        rivals = statements[[tuple(statement) not in known for statement in statements.tolist()]]
+        scores = score(torch.cat([row[None], rivals]))
+        ranks.append([1 + int((scores[1:] > scores[0]).sum()), 1 + int((scores[1:] >= scores[0]).sum()), len(scores)])
+    return ranks
+
+
+def ranks_of(results, task):
+    return results.ranks.query("task == @task")[["optimistic", "pessimistic", "num_candidates"]].to_numpy().tolist()
+
+
+@given(st.integers(0, 10**6), st.integers(1, 9))
+def test_kernel(seed, chunk_rows):
+    torch.manual_seed(seed)
+    table, rows = torch.randint(3, (5, 6)).float(), torch.stack([torch.randint(n, (25,)) for n in (5, 6)], dim=1)
+    asked, known = (Answers(part[:, :1], part[:, 1]) for part in (rows[:12], rows))
+    ranks = rank(lambda questions: table[questions[:, 0]], asked, known, 6, chunk_rows=chunk_rows)
+    expected = brute_force(rows[:12], rows, [1], torch.arange(6)[:, None], lambda rows: table[tuple(rows.T)])
+    assert torch.stack(ranks, dim=1).tolist() == expected
+
+
+@pytest.mark.parametrize("batch_size", [1, 5, None])
+@pytest.mark.parametrize("name", ["NestE-H", "NestE-SB"])
+@torch.no_grad()
+def test_nested_tasks(name, batch_size, nested_data):
+    raw = {"normalize_relations": False, "normalize_nested": False, "embedding_dim": 1}
+    model = with_ties(random_model(name, nested_data.training, **raw))
+    results = evaluate(NestedEvaluator(), model, nested_data, batch_size=batch_size)
+    whole, testing, entities = nested_data.merged(), nested_data.testing, torch.arange(model.num_entities)[:, None]
+
+    def atomic(rows):
+        return model.score_hrt(rows).flatten()
+
+    def conditional(start):
+        return lambda rows: atomic(rows[:, start : start + 3]) + 0.5 * model.score_nested(rows)
+
+    base, nested = (testing.mapped_triples, whole.mapped_triples), (testing.nested_triples, whole.nested_triples)
+    facts = nested_data.training.mapped_triples
+    expected = {
+        "link": [brute_force(*base, [column], entities, atomic) for column in (0, 2)],
+        "triple": [brute_force(*nested, columns, facts, model.score_nested) for columns in ([0, 1, 2], [4, 5, 6])],
+        "conditional": [brute_force(*nested, [c], entities, conditional(c // 4 * 4)) for c in (0, 2, 4, 6)],
+    }
+    for task, forms in expected.items():
+        assert ranks_of(results, task) == [row for form in forms for row in form]
+        assert any(best < worst for best, worst, _ in ranks_of(results, task))
+
+
+@pytest.mark.parametrize("batch_size", [3, None])
+@pytest.mark.parametrize("name", ["TNTComplEx", "TeLM"])
+@torch.no_grad()
+def test_temporal_tasks(name, batch_size, dated_data):
+    model = with_ties(random_model(name, dated_data.training, embedding_dim=2))
+    results = evaluate(TemporalEvaluator(), model, dated_data, batch_size=batch_size)
+    rows = dated_data.testing.quadruples, dated_data.merged().quadruples
+    entities, steps = torch.arange(model.num_entities)[:, None], torch.arange(len(model.vocabulary.timeline))[:, None]
+
+    def by_inverse(rows):
+        return model.dated_scorer(0)(rows)[range(len(rows)), rows[:, 0]]
+
+    # The filter is on whole quadruples, so an answer that is true on another day stays a rival.
+    link = brute_force(*rows, [0], entities, by_inverse) + brute_force(*rows, [2], entities, model.score_dated)
+    assert ranks_of(results, "link") == link
+    assert ranks_of(results, "time") == brute_force(*rows, [3], steps, model.score_dated)
+
+
+@pytest.mark.parametrize(
+    ("name", "example", "evaluator"),
+    [("NestE-QB", "nested_data", NestedEvaluator), ("TeAST-Lie", "dated_data", TemporalEvaluator)],
+)
+def test_the_stock_evaluator_gives_the_same_link_figures(name, example, evaluator, request):
+    dataset = request.getfixturevalue(example)
+    model = random_model(name, dataset.training)
+    ours, stock = (evaluate(kind(), model, dataset) for kind in (evaluator, RankBasedEvaluator))
+    for metric in ("mrr", "head.mr", "tail.optimistic.hits@3", "adjusted_arithmetic_mean_rank"):
+        assert ours.get_metric(metric) == pytest.approx(stock.get_metric(metric))
+
+
+def test_relations_average_to_the_whole(nested_data):
+    results = evaluate(NestedEvaluator(), random_model("NestE-Q", nested_data.training), nested_data)
+    for task, rows in results.per_relation().groupby("task"):
+        mean = (rows["mrr"] * rows["questions"]).sum() / rows["questions"].sum()
+        assert mean == pytest.approx(results.get_metric(f"{task}.mrr"))
+
+
+@pytest.mark.parametrize("value", [torch.nan, torch.inf])
+def test_scores_that_are_not_finite_raise(value, nested_data):
+    model = random_model("NestE-Q", nested_data.training)
+    model.tail_table.weight.data[3, 0] = value
+    with pytest.raises(DivergedError):
+        evaluate(NestedEvaluator(), model, nested_data)
+
+
+def test_a_tensor_that_lost_its_nested_split_is_refused(nested_data):
+    model = random_model("NestE-Q", nested_data.training)
+    with pytest.raises(InputError, match="mapped_triples"):
+        NestedEvaluator().evaluate(model, nested_data.testing.mapped_triples.clone(), use_tqdm=False)
+
+
+@pytest.mark.parametrize("evaluator", [TemporalEvaluator, RankBasedEvaluator])
+def test_splits_with_different_vocabularies_are_refused(evaluator):
+    table = temporal_example_table(12)
+    training, testing = (TemporalTriplesFactory.from_path(part) for part in (table[30:], table[:30]))
+    with pytest.raises(InputError, match="from_paths"):
+        evaluator().evaluate(
+            random_model("TComplEx", training),
+            testing.mapped_triples,
+            additional_filter_triples=[training.mapped_triples],
+            use_tqdm=False,
+        )
+
+
+def test_nested_splits_with_different_vocabularies_are_refused():
+    training, testing = (NestedTriplesFactory.from_path(*nested_example_tables(size)) for size in (12, 8))
+    with pytest.raises(InputError, match="from_paths"):
+        pipeline(model="NestE-Q", training=training, testing=testing, evaluator="nested", epochs=1, **QUIET)
+
+
+@pytest.mark.benchmark_data
+@pytest.mark.parametrize(("folder", "columns"), [("conditional", (4, 6)), ("conditional_head", (0, 2))])
+def test_the_conditional_filter_is_the_published_one(folder, columns):
+    path, dataset = Path(os.environ["PYKEEN_NESTED_DATA"], "DBHE", folder), get_dataset(dataset="DBHE")
+
+    def read(split):
+        return [tuple(map(int, line.split())) for line in (path / f"{split}2id.txt").read_text().splitlines()[1:]]
+
+    model = random_model("NestE-Q", dataset.training, embedding_dim=1)
+    forms = list(conditional_forms(model, dataset.testing.nested_triples, dataset.merged().nested_triples, []))
+    for position, column in enumerate(columns):
+        published, ours, form = defaultdict(set), defaultdict(set), forms[column // 2]
+        for row in read("train") + read("valid") + read("test"):
+            published[row[1 - position], row[2]].add(row[position])
+        for question, answer in zip(form.known.questions.tolist(), form.known.answers.tolist(), strict=True):
+            ours[tuple(question)].add(answer)
+        expected = sorted(sorted(published[row[1 - position], row[2]]) for row in read("test"))
+        assert sorted(sorted(ours[tuple(question)]) for question in form.asked.questions.tolist()) == expected

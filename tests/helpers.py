@@ -1,0 +1,50 @@
+import json
+from pathlib import Path
+
+import torch
+
+from pykeen_nested.models import MODELS
+
+NESTED_MODELS = [name for name in MODELS if name.startswith("NestE")]
+TEMPORAL_MODELS = [name for name in MODELS if name not in NESTED_MODELS]
+QUIET = {"use_tqdm": False, "device": "cpu"}
+
+
+def golden(name):
+    return json.loads((Path(__file__).parent / "golden" / f"{name}.json").read_text())
+
+
+def doubles(values):
+    return torch.tensor(values, dtype=torch.float64)
+
+
+def random_model(name, training, **kwargs):
+    """A small model in float64, with weights far from their start."""
+    model = MODELS[name](triples_factory=training, random_seed=0, **{"embedding_dim": 4} | kwargs).double()
+    for parameter in model.parameters():
+        torch.nn.init.normal_(parameter, std=0.5)
+    return model.eval()
+
+
+def same_weights(one, other):
+    return all(torch.equal(a, b) for a, b in zip(one.parameters(), other.parameters(), strict=True))
+
+
+def labelled(factory):
+    """A nested factory's triples and nested triples, as sets of labels."""
+    entities, relations = factory.entity_id_to_label, factory.relation_id_to_label
+    links = {i: label for label, i in factory.nested_relation_to_id.items()}
+    columns = [entities, relations, entities, links, entities, relations, entities]
+    return tuple(
+        {tuple(labels[i] for labels, i in zip(columns, row, strict=False)) for row in rows.tolist()}
+        for rows in (factory.mapped_triples, factory.nested_triples)
+    )
+
+
+def dated(factory):
+    """A temporal factory's facts, as a set of labels."""
+    words = factory.vocabulary
+    return {
+        (words.entities[s], words.relations[r], words.entities[o], words.timeline.labels[t])
+        for s, r, o, t in factory.quadruples.tolist()
+    }
