@@ -1,5 +1,6 @@
 """The three baselines that every time is divided by, so that figures carry over between machines."""
 
+import json
 import time
 
 import torch
@@ -68,3 +69,7 @@ def baseline_c(steps=40):
 def measure_baselines():
     dataset = get_dataset(dataset="DBHE")
     return {"A": baseline_a(dataset.training), "B": baseline_b(dataset), "C": baseline_c()}
+
+
+if __name__ == "__main__":
+    print(json.dumps(measure_baselines()))

@@ -67,7 +67,7 @@ def _plan(
     **data: Any,
 ) -> tuple[Dataset, dict[str, Any]]:
     dataset = open_dataset(random_state=seed, **data)
-    changes = {"random_seed": seed} | _given({"epochs": epochs}) | (settings or {})
+    changes: dict[str, Any] = {"random_seed": seed} | _given({"epochs": epochs}) | (settings or {})
     changes["model_kwargs"] = _given({"embedding_dim": embedding_dim}) | changes.get("model_kwargs", {})
     return dataset, recipe_settings(dataset, model, recipe, **changes)
 

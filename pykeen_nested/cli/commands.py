@@ -32,7 +32,7 @@ class _Commands(click.Group):
 def _display() -> Any:
     from pykeen_nested.cli import display
 
-    display.show_log()
+    display.prepare_terminal()
     return display
 
 

@@ -1,6 +1,8 @@
 """What the commands print."""
 
+import io
 import logging
+import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -12,8 +14,10 @@ from pykeen_nested.errors import InputError
 from pykeen_nested.io.writing import WRITERS, as_table, format_of, printable
 
 
-def show_log() -> None:
+def prepare_terminal() -> None:
     """Print our own remarks, and only PyKEEN's errors: it sets some of its loggers to chatter."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     handler = logging.StreamHandler()
     handler.addFilter(lambda record: record.name.startswith("pykeen_nested") or record.levelno >= logging.ERROR)
     logging.basicConfig(format="%(message)s", handlers=[handler])

@@ -17,16 +17,23 @@ from pykeen_nested.triples.temporal import TemporalTriplesFactory
 class ExtendedDataset(Dataset):
     """Three splits with one vocabulary."""
 
-    training: ExtendedTriplesFactory
+    # PyKEEN declares these as its base factory; here they are of the subclass's own kind.
+    training: Any
+    validation: Any
+    testing: Any
 
     def __init__(
         self,
         training: ExtendedTriplesFactory,
         validation: ExtendedTriplesFactory | None,
         testing: ExtendedTriplesFactory,
+        *,
         metadata: Mapping[str, Any] | None = None,
     ) -> None:
         self.training, self.validation, self.testing, self.metadata = training, validation, testing, metadata
+
+    def merged(self) -> Any:
+        return self.training.merge(*self._tup()[1:])
 
     def summary(self) -> dict[str, Any]:
         """Counts over all splits."""

@@ -1,5 +1,7 @@
 """The dated benchmarks."""
 
+from typing import Any
+
 from docdata import parse_docdata
 
 from pykeen_nested.datasets.base import TemporalDataset
@@ -17,7 +19,7 @@ class TemporalBenchmark(TemporalDataset):
         source = Source.published(self.source_name)
         folder = fetch(source)
         paths = [folder / name for name in source.checksums]
-        layout = {"separator": "tab", "header": False, "granularity": granularity}
+        layout: dict[str, Any] = {"separator": "tab", "header": False, "granularity": granularity}
         super().__init__(*TemporalTriplesFactory.from_paths(*paths, keep_repeats=True, **layout))
 
 

@@ -38,7 +38,7 @@ LinkForms = Callable[..., Iterator[Form]]
 class TaskEvaluator(RankBasedEvaluator):
     """Ranks the answers of several tasks. PyKEEN's batch-by-batch methods still work, for ``link`` alone."""
 
-    metric_result_cls = TaskResults
+    metric_result_cls = TaskResults  # type: ignore[assignment]
     all_tasks: ClassVar[Sequence[str]]
 
     def __init__(self, tasks: Sequence[str] | str | None = None, **kwargs: Any) -> None:
@@ -46,7 +46,8 @@ class TaskEvaluator(RankBasedEvaluator):
 
         :param kwargs: passed to :class:`pykeen.evaluation.RankBasedEvaluator`; its ``metrics`` join the headline ones
         """
-        super().__init__(**kwargs | {"add_defaults": False})
+        kwargs["add_defaults"] = False
+        super().__init__(**kwargs)
         self._extra_metrics = [metric.key for metric in self.metrics] if kwargs.get("metrics") else []
         choices = {task: task for task in self.all_tasks}
         self.tasks = [
@@ -57,7 +58,7 @@ class TaskEvaluator(RankBasedEvaluator):
     def _forms(self, model: Model, triples: Tensor, filters: Sequence[Tensor], link: LinkForms) -> Iterable[Form]:
         """Every form of question. ``filters`` are the factories' own tensors, and include ``triples``."""
 
-    def evaluate(
+    def evaluate(  # type: ignore[override]
         self,
         model: Model,
         mapped_triples: Tensor,

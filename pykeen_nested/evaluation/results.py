@@ -28,7 +28,7 @@ class TaskMetricKey(NamedTuple):
 @cache
 def _metric(key: str) -> RankBasedMetric:
     k = key.rpartition("_")[2]
-    candidates = [cls(k=int(k)) for cls in HITS_METRICS] if k.isdigit() else []
+    candidates = [cls(k=int(k)) for cls in HITS_METRICS] if k.isdigit() else []  # type: ignore[call-arg]
     candidates += [cls() for cls in rank_based_metric_resolver]
     return next(metric for metric in candidates if metric.key == key)
 

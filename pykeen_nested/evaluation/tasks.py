@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import torch
 from pykeen.models import Model
+from pykeen.typing import Target
 from torch import Tensor
 
 from pykeen_nested.evaluation.ranking import Answers
@@ -15,7 +16,7 @@ from pykeen_nested.models.temporal import STEP, TemporalModel
 from pykeen_nested.triples.nested import ENTITY_COLUMNS, HEAD_FACT, NESTED_RELATION, TAIL_FACT
 from pykeen_nested.triples.rows import distinct_rows, facts_of, find_rows
 
-SIDES = {HEAD: "head", TAIL: "tail"}
+SIDES: dict[int, Target] = {HEAD: "head", TAIL: "tail"}
 
 
 class Form(NamedTuple):

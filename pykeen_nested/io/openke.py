@@ -2,7 +2,7 @@
 
 import io
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -39,7 +39,7 @@ def _read_lines(path: Path) -> pd.Series:
     return lines.iloc[1:]
 
 
-def _refuse_first(path: Path, lines: pd.Series, is_bad: np.ndarray, expected: str) -> None:
+def _refuse_first(path: Path, lines: pd.Series, is_bad: Any, expected: str) -> None:
     if is_bad.any():
         bad = lines[is_bad]
         raise InputError(f"{path}, line {bad.index[0]}: expected {expected}, found {bad.iloc[0][:200]!r}.")

@@ -176,7 +176,7 @@ def read_table(source: TableSource, parts: Sequence[str], options: ReadOptions, 
     if (gaps := is_kept & ~filled[positions].all(axis=0)).any():
         row = int(gaps.argmax())
         raise InputError(
-            f"{grid.place(row)}: the {parts[filled[positions, row].argmin()]} is missing in "
+            f"{grid.place(row)}: the {parts[int(filled[positions, row].argmin())]} is missing in "
             f"{[cell[:50] for cell in grid.row(row) if cell]}. Fill it in, or remove the row."
         )
     filled[positions] = False

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any, ClassVar
 
+import torch
 from pykeen.triples import KGInfo
 from torch import Tensor, nn
 
@@ -38,7 +39,8 @@ class NestE(NestedModel):
     loss_default = BalancedSoftplusLoss
     loss_default_kwargs: ClassVar[dict[str, Any]] = {}
 
-    def __init__(
+    # `pykeen train` would turn an annotated **kwargs into an option.
+    def __init__(  # type: ignore[no-untyped-def]
         self,
         *,
         triples_factory: KGInfo,
@@ -59,7 +61,7 @@ class NestE(NestedModel):
         num_neighbour_negatives: int = 0,
         nested_passes: float = 1.0,
         conditional_loss_weight: float = 0.0,
-        **kwargs: Any,
+        **kwargs,
     ) -> None:
         """Build the model. The defaults are the paper's.
 
@@ -90,7 +92,7 @@ class NestE(NestedModel):
         )
         # A nested relation has at most a 4×4 matrix and 4 translations.
         require_memory(triples_factory.num_entities + 2 * triples_factory.num_relations + 20 * nested_relations, width)
-        table = {"width": width, "initializer": partial(init_polar_, numbers_per_part=embedding_dim)}
+        table: dict[str, Any] = {"width": width, "initializer": partial(init_polar_, numbers_per_part=embedding_dim)}
         super().__init__(
             triples_factory=triples_factory,
             interaction=NestEInteraction(self.algebra, self.translate, normalize_relations),
@@ -133,7 +135,7 @@ class NestE(NestedModel):
         parts = [
             self.penalty(table(distinct).unflatten(1, (slots, -1))).mean(1) for table in self.nested_representations
         ]
-        return facts + take(sum(parts[:slots]) / slots + sum(parts[slots:]), index).mean()
+        return facts + take(sum(parts[slots:], torch.stack(parts[:slots]).mean(0)), index).mean()
 
 
 class NestEQ(NestE):

@@ -46,7 +46,8 @@ class TemporalModel(QueryModel):
     loss_default = CrossEntropyLoss
     loss_default_kwargs: ClassVar[dict[str, Any]] = {}
 
-    def __init__(
+    # `pykeen train` would turn an annotated **kwargs into an option.
+    def __init__(  # type: ignore[no-untyped-def]
         self,
         *,
         triples_factory: KGInfo,
@@ -56,7 +57,7 @@ class TemporalModel(QueryModel):
         num_negatives: int = 0,
         sampling_power: float = 0.75,
         map_objects: bool = False,
-        **kwargs: Any,
+        **kwargs,
     ) -> None:
         """Build the model. The defaults are the paper's, for ICEWS14.
 
@@ -148,7 +149,7 @@ class TemporalModel(QueryModel):
         return super().predict(hrt_batch, *args, **kwargs)
 
     def _views(self) -> tuple[Sequence[nn.Module], Sequence[nn.Module]]:
-        views = [shared.base for shared in self.relation_representations]
+        views: list[Any] = [shared.base for shared in self.relation_representations]
         return views[: self.num_relation_tables], views[self.num_relation_tables :]
 
     def dated_operator(self, relation_rows: Tensor, steps: Tensor | None) -> Operator:

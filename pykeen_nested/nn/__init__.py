@@ -29,7 +29,8 @@ __all__ = [
     "lie_map",
 ]
 
-for _interaction in (*LinearInteraction.__subclasses__(), NestENestedInteraction):
+for _interaction in LinearInteraction.__subclasses__():
     interaction_resolver.register(_interaction)
+interaction_resolver.register(NestENestedInteraction)
 representation_resolver.register(LieRepresentation)
 loss_resolver.register(BalancedSoftplusLoss)

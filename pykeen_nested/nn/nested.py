@@ -20,23 +20,23 @@ class FactOperators(NamedTuple):
     matrices: Tensor
     #: Shape ``(relations, slots * 4 d)``.
     translations: Tensor | None
-    index: Tensor
+    of_row: Tensor
 
     def tail_query(self, facts: Tensor) -> Query:
         """Fold ``(X, R, ?)``."""
-        moved = facts if self.translations is None else facts + take(self.translations, self.index)
+        moved = facts if self.translations is None else facts + take(self.translations, self.of_row)
         return Query(self._apply(moved, self.matrices))
 
     def head_query(self, facts: Tensor) -> Query:
         """Fold ``(?, R, Y)``."""
         vector = self._apply(facts, self.matrices.mT)
-        return Query(vector, None if self.translations is None else dot(vector, take(self.translations, self.index)))
+        return Query(vector, None if self.translations is None else dot(vector, take(self.translations, self.of_row)))
 
     def _apply(self, facts: Tensor, matrices: Tensor) -> Tensor:
         """Multiply relation by relation, so that no row needs a copy of its matrices."""
-        order = self.index.argsort(stable=True)
+        order = self.of_row.argsort(stable=True)
         columns = split_components(take(facts, order), matrices.shape[-1]).permute(2, 0, 1).contiguous()
-        groups = columns.split(self.index.bincount(minlength=len(matrices)).tolist(), dim=1)
+        groups = columns.split(self.of_row.bincount(minlength=len(matrices)).tolist(), dim=1)
         products = torch.cat([group @ matrix for group, matrix in zip(groups, matrices.unbind(), strict=True)], dim=1)
         return take(products.permute(1, 2, 0).flatten(1), order.argsort())
 

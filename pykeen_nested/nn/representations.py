@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from class_resolver import HintOrType, OptionalKwargs
@@ -73,7 +74,7 @@ class LieRepresentation(Representation):
         max_id: int | None = None,
         base: HintOrType[Representation] = None,
         base_kwargs: OptionalKwargs = None,
-        **kwargs,
+        **kwargs: Any,
     ) -> None:
         """Wrap ``base``, which is made from ``base_kwargs`` unless it is a representation already."""
         if not isinstance(base, Representation):

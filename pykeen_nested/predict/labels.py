@@ -47,7 +47,7 @@ class Labels:
 
     def unknown(self, label: str, part: str) -> str:
         """Say that a label is unknown, and which ones are like it."""
-        folded = defaultdict(list)
+        folded: dict[str, list[int]] = defaultdict(list)
         for alias, positions in self._aliases.items():
             folded[alias.casefold()] += positions
         close = [self.texts[i] for match in get_close_matches(label.casefold(), folded) for i in folded[match]]

@@ -24,7 +24,7 @@ from pykeen_nested.predict.scoring import DatedScoring, NestedScoring
 from pykeen_nested.predict.times import Moments, locate, read_times
 from pykeen_nested.predict.top import ASKED, Top, rows_like, top_answers
 from pykeen_nested.storage.model import TrainedModel, read_model
-from pykeen_nested.triples.nested import NESTED_RELATION
+from pykeen_nested.triples.nested import NESTED_RELATION, NestedTriplesFactory
 from pykeen_nested.triples.rows import distinct_rows, find_rows
 
 _MAX_CHUNK_ROWS = 1024
@@ -42,7 +42,7 @@ class Predictor:
         if isinstance(self.model, TemporalModel):
             self._scoring = DatedScoring(self.model, self.graph.labels)
         else:
-            assert isinstance(self.model, NestedModel)
+            assert isinstance(self.model, NestedModel) and isinstance(trained.held_out, NestedTriplesFactory)
             facts = distinct_rows(torch.cat([self.model.facts, trained.held_out.facts]))
             self._scoring = NestedScoring(self.model, self.graph.labels, facts)
 
@@ -130,7 +130,8 @@ class Predictor:
     def _moments(self, questions: Questions, is_given: Tensor, nearest: bool, date_format: str | None) -> Moments:
         assert self.graph.timeline is not None
         cells = questions.cells[:, STEP]
-        moments = Moments(*torch.full((3, len(cells)), ASKED), torch.zeros(len(cells), dtype=torch.float64))
+        steps, before, after = torch.full((3, len(cells)), ASKED)
+        moments = Moments(steps, before, after, torch.zeros(len(cells), dtype=torch.float64))
         codes, distinct = pd.factorize(cells[is_given.numpy()])
         texts = [text.strip() for text in distinct]
 

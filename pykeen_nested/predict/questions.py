@@ -1,5 +1,6 @@
 """Questions as rows of labels, in which what is asked for is left out."""
 
+import logging
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from pykeen_nested.errors import InputError
 from pykeen_nested.io.headers import NESTED, QUADRUPLE, TRIPLE, column_roles
 from pykeen_nested.io.options import ReadOptions
 from pykeen_nested.io.tables import TableSource, filled_cells, read_grid
+
+logger = logging.getLogger(__name__)
 
 #: The parts of a nested triple, as questions and answers name them.
 NESTED_PARTS = (*TRIPLE, *NESTED[3:])
@@ -36,8 +39,10 @@ def read_questions(source: TableSource, is_dated: bool, options: ReadOptions) ->
     roles = column_roles(names, all_parts)
     has_header = sum(role in all_parts for role in roles) > 1 if options.header is None else options.header
     if has_header:
-        for name, role, is_used in zip(names, roles, filled[:, rows].any(axis=1), strict=True):
-            if name and is_used and (role not in all_parts or roles.count(role) > 1):
+        for name, role, is_used in zip(names, roles, map(np.any, filled[:, rows]), strict=True):
+            if role is None and is_used:
+                logger.warning("%s: the column %r is no part of a question, and is left out.", grid.name, name)
+            elif is_used and (role not in all_parts or roles.count(role) > 1):
                 parts = ", ".join(QUADRUPLE if is_dated else NESTED_PARTS)
                 raise InputError(f"{grid.place(rows[0])}: cannot use the column {name!r}. Name columns from: {parts}.")
         positions: Sequence[int | None] = [roles.index(part) if part in roles else None for part in all_parts]

@@ -10,4 +10,4 @@ __all__ = ["QueryTrainingLoop", "RowAdagrad"]
 
 training_loop_resolver.register(QueryTrainingLoop)
 optimizer_resolver.register(RowAdagrad)
-optimizers_hpo_defaults[RowAdagrad] = {"lr": {"type": float, "low": 0.01, "high": 0.5, "scale": "log"}}
+optimizers_hpo_defaults[RowAdagrad] = {"lr": {"type": float, "low": 0.01, "high": 0.5, "scale": "log"}}  # type: ignore[index]

@@ -12,6 +12,11 @@ import torch
 from pykeen.stoppers import EarlyStopper, Stopper
 
 
+def _own_file(stopper: EarlyStopper) -> Path:
+    assert stopper.best_model_path is not None
+    return stopper.best_model_path
+
+
 def _copy_path(checkpoint: Path, epoch: int | str) -> Path:
     # The epoch is in the name, so a kill between the two writes cannot pair a checkpoint with later weights.
     return checkpoint.with_name(f"{checkpoint.name}.best-{epoch}")
@@ -24,7 +29,7 @@ def saved_beside(checkpoint: Path, stopper: Stopper | None) -> Iterator[None]:
     if isinstance(stopper, EarlyStopper) and stopper.best_epoch is not None and not stopper.stopped:
         kept = _copy_path(checkpoint, stopper.best_epoch)
         if not kept.exists():
-            shutil.copyfile(stopper.best_model_path, partial := _copy_path(checkpoint, "partial"))
+            shutil.copyfile(_own_file(stopper), partial := _copy_path(checkpoint, "partial"))
             partial.replace(kept)
     yield
     _remove_copies(checkpoint, kept)
@@ -46,12 +51,12 @@ def tracked(stopper: Stopper | None, checkpoint: Path | None) -> Iterator[None]:
         kept = None if stopper.best_epoch is None else _copy_path(checkpoint, stopper.best_epoch)
         _remove_copies(checkpoint, kept)
         if kept is not None:
-            shutil.copyfile(kept, stopper.best_model_path)
+            shutil.copyfile(kept, _own_file(stopper))
     try:
         yield
     finally:
         if stopper.clean_up_checkpoint:
-            stopper.best_model_path.unlink(missing_ok=True)
+            _own_file(stopper).unlink(missing_ok=True)
 
 
 def restore_best(stopper: Stopper | None, last_epoch: int) -> None:
@@ -61,4 +66,4 @@ def restore_best(stopper: Stopper | None, last_epoch: int) -> None:
     if not stopper.should_evaluate(last_epoch) and stopper.should_stop(last_epoch):
         return
     if stopper.best_epoch not in (None, last_epoch):
-        stopper.model.load_state_dict(torch.load(stopper.best_model_path, weights_only=True))
+        stopper.model.load_state_dict(torch.load(_own_file(stopper), weights_only=True))

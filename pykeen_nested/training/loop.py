@@ -59,7 +59,8 @@ class QueryTrainingLoop(TrainingLoop[Tensor]):
         require_at_least(1, min_steps=min_steps)
         require_at_least(0, max_batch_size=max_batch_size)
         # Probing for memory would train, and so move the random state; a step's memory is small and fixed.
-        super().__init__(**kwargs | {"automatic_memory_optimization": False})
+        kwargs["automatic_memory_optimization"] = False
+        super().__init__(**kwargs)
         if not isinstance(self.model, QueryModel):
             raise InputError(f'{type(self.model).__name__} builds no queries. Use training_loop="slcwa" or "lcwa".')
         if self.loss_weighter is not None:
@@ -73,7 +74,7 @@ class QueryTrainingLoop(TrainingLoop[Tensor]):
         # Without the learning rate, which a scheduler changes.
         return hashlib.sha256(f"{self.model} {type(self.optimizer).__name__}".encode()).hexdigest()
 
-    def _train(self, triples_factory: CoreTriplesFactory, **kwargs: Any) -> list[float] | None:
+    def _train(self, triples_factory: CoreTriplesFactory, **kwargs: Any) -> list[float] | None:  # type: ignore[override]
         if kwargs.get("batch_size") is None:
             num_rows = triples_factory.num_triples * (2 if triples_factory.create_inverse_triples else 1)
             kwargs["batch_size"] = min(math.ceil(num_rows / self.min_steps), self.max_batch_size or num_rows) or 1
@@ -106,7 +107,7 @@ class QueryTrainingLoop(TrainingLoop[Tensor]):
             isinstance(self.optimizer, torch.optim.Adagrad)
             and not any(self.optimizer.defaults.get(option) for option in ("weight_decay", "fused"))
         )
-        tables = [module for module in self.model.entity_representations.modules() if isinstance(module, RowTable)]
+        tables = [module for module in self.model.tail_table.modules() if isinstance(module, RowTable)]
         # With most entities as candidates, a sparse gradient would only be a slower dense one.
         for table in tables:
             table.sparse = takes_sparse and (self.model.entity_sampler.num_draws > 0 or not self.model.shared_negatives)
@@ -118,7 +119,7 @@ class QueryTrainingLoop(TrainingLoop[Tensor]):
             for table in tables:
                 table.sparse = False
 
-    def _save_state(self, path: Path, stopper: Stopper | None = None, **kwargs: Any) -> None:
+    def _save_state(self, path: Path, stopper: Stopper | None = None, **kwargs: Any) -> None:  # type: ignore[override]
         # A kill must leave the previous checkpoint whole.
         path = Path(path)
         partial = path.with_name(f"{path.name}.partial")
@@ -126,7 +127,7 @@ class QueryTrainingLoop(TrainingLoop[Tensor]):
             super()._save_state(partial, stopper, **kwargs)
             partial.replace(path)
 
-    def _create_training_data_loader(
+    def _create_training_data_loader(  # type: ignore[override]
         self,
         triples_factory: CoreTriplesFactory,
         *,
@@ -163,7 +164,7 @@ class QueryTrainingLoop(TrainingLoop[Tensor]):
             side_loss = self.model.side_loss(len(rows)) if self.model.training else 0.0
             return self.model.link_loss(rows) + side_loss + self.model.collect_regularization_term()
         negatives, masks = self._per_row_sampler.sample(rows)
-        sampled = {"positives": rows, "negatives": negatives, "masks": masks}
+        sampled: Any = {"positives": rows, "negatives": negatives, "masks": masks}
         return SLCWATrainingLoop._process_batch_static(self.model, self.loss, self.mode, sampled, None, None)
 
     def _slice_size_search(self, **kwargs: Any) -> NoReturn:

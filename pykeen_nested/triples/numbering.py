@@ -1,6 +1,7 @@
 """From users' labelled rows to ids: one vocabulary over all splits, and no row in two of them."""
 
 import logging
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -53,12 +54,19 @@ def label_columns(rows: Sequence[Sequence[Any]], width: int) -> Columns:
     return [pd.Categorical(column) for column in cells.T]
 
 
-def _number(tables: Sequence[tuple[Columns, Sequence[str]]]) -> tuple[dict[str, list[str]], list[Tensor]]:
+def _number(
+    tables: Sequence[tuple[Columns, Sequence[str]]], remarks: Remarks
+) -> tuple[dict[str, list[str]], list[Tensor]]:
     """Sort each role's labels, so that ids do not depend on the order of rows."""
     found: dict[str, set[str]] = {}
     for columns, roles in tables:
         for column, role in zip(columns, roles, strict=True):
             found.setdefault(role, set()).update(column.categories.tolist())
+    for role in found.keys() & NESTED_ROLES:
+        folded = {" ".join(unicodedata.normalize("NFKC", label).casefold().split()) for label in found[role]}
+        remarks["labels kept apart, though another differs only in letter case or spacing"] += len(found[role]) - len(
+            folded
+        )
     indexes = {role: pd.Index(sorted(labels), dtype=object) for role, labels in found.items()}
     numbered = []
     for columns, roles in tables:
@@ -97,7 +105,7 @@ def keep_nested_facts_in_training(triples: list[Tensor], nested_training: Tensor
 
 def _number_nested(splits: Sequence[LabelledSplit], remarks: Remarks, *, nested_asserts: bool) -> NumberedGraph:
     roles = (TRIPLE_ROLES, NESTED_ROLES, TRIPLE_ROLES)
-    labels, rows = _number([table for split in splits for table in zip(split, roles, strict=True)])
+    labels, rows = _number([table for split in splits for table in zip(split, roles, strict=True)], remarks)
     triples = _without_repeats(rows[0::3], "triples", remarks)
     nested = _without_repeats(rows[1::3], "nested triples", remarks)
     keep_nested_facts_in_training(triples, nested[0], remarks)
@@ -152,7 +160,7 @@ def read_dated_tables(
     """Each split's (subject, relation, object, step) ids, and the vocabulary and metadata that go with them."""
     remarks: Remarks = Counter()
     tables = [read_table(source, QUADRUPLE, options, remarks) for source in sources]
-    labels, splits = _number([(table.columns, DATED_ROLES) for table in tables])
+    labels, splits = _number([(table.columns, DATED_ROLES) for table in tables], remarks)
     times = parse_table_times(tables, labels["time"], options.date_format)
     try:
         timeline = Timeline.from_times(times, options.granularity, num_facts=sum(map(len, splits)))

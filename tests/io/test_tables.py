@@ -127,6 +127,11 @@ def test_nested_headers(content, write):
     assert nested == {tuple("apbNcqd")} and triples == {tuple("apb"), tuple("cqd")}
 
 
+def test_look_alike_labels_stay_apart_and_are_counted(write):
+    factory = NestedTriplesFactory.from_path(write("Ada,r,a b\nada,r,a\xa0b\n"))
+    assert factory.num_entities == 4 and list(factory.metadata["remarks"].values()) == [2]
+
+
 def test_frames_keep_their_types_as_text():
     frame = pd.DataFrame({"t": pd.to_datetime(["2014-03-02"]), "s": [7], "r": ["NA"], "o": [1.5]})
     frame = frame[["s", "r", "o", "t"]]

@@ -1,0 +1,57 @@
+"""Measure a command, and store a run with what is needed to repeat it."""
+
+import json
+import os
+import platform
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from importlib.metadata import version
+from pathlib import Path
+
+RESULTS = Path(__file__).with_name("results")
+
+
+def measure_command(command):
+    """Run a command in an empty folder. Give its seconds, its peak memory, and the metrics that it wrote to run/."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as log:
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            shlex.split(command), cwd=folder, env=os.environ | {"PATH": path}, stdout=log, stderr=log
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        record = {"command": command, "seconds": time.perf_counter() - start, "peak_gb": usage.ru_maxrss * 1024 / 1e9}
+        if status:
+            log.seek(0)
+            raise RuntimeError(f"{command} failed:\n{log.read()[-3000:]}")
+        metrics = Path(folder, "run", "metrics.json")
+        return record | (json.loads(metrics.read_text()) if metrics.exists() else {})
+
+
+def measure_baselines():
+    """In a process of their own, since a child's peak memory starts at its parent's."""
+    run = subprocess.run([sys.executable, "-m", "benchmarks.baselines"], capture_output=True, text=True, check=True)
+    return json.loads(run.stdout)
+
+
+def machine():
+    info = Path("/proc/cpuinfo").read_text()
+    name, family, model = (
+        re.search(rf"^{key}\s*: (.*)", info, re.M)[1] for key in ("model name", "cpu family", "model")
+    )
+    return {
+        "processor": f"{name} (family {family}, model {model})",
+        "avx512": "avx512f" in info,
+        "threads": int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count()),
+        "python": platform.python_version(),
+    } | {package: version(package) for package in ("torch", "pykeen", "pandas")}
+
+
+def store(name, record):
+    text = json.dumps(record | {"machine": machine()}, indent=1)
+    (RESULTS / f"{name}.json").write_text(text + "\n")
+    print(name, text, flush=True)
