@@ -14,7 +14,7 @@ from pykeen_nested.models.base import HEAD, RELATION, TAIL, QueryModel, Scorer
 from pykeen_nested.nn.interactions import LinearInteraction, Operator
 from pykeen_nested.nn.linear import take
 from pykeen_nested.nn.memory import require_memory
-from pykeen_nested.nn.penalties import n3
+from pykeen_nested.nn.penalties import n3, row_changes
 from pykeen_nested.nn.representations import (
     Initializer,
     LieRepresentation,
@@ -133,7 +133,7 @@ class TemporalModel(QueryModel):
 
     def _time_changes(self) -> tuple[Tensor, int]:
         """The rows whose N3 is the time penalty, and their number of components."""
-        changes = [table.weight.diff(dim=0) for table in self.time_tables]
+        changes = [row_changes(table.weight) for table in self.time_tables]
         return torch.cat(changes, dim=1) if len(changes) > 1 else changes[0], 2 * len(changes)
 
     def time_penalty(self) -> Tensor:
@@ -157,6 +157,11 @@ class TemporalModel(QueryModel):
         relation_views, time_views = self._views()
         rows = [view(relation_rows) for view in relation_views] + [view(steps) for view in time_views]
         return self.interaction.operator(*rows)
+
+    def operator(self, relations: Tensor) -> tuple[Operator, Tensor]:
+        # Nearly all pairs of a batch differ, so looking for repeats would only cost time.
+        operator = self.dated_operator(*(self.relation_representations[part].rows[relations] for part in (0, -1)))
+        return operator, self.penalty(*operator.factors)
 
     def score_dated(self, quadruples: Tensor) -> Tensor:
         """The score of each (subject, relation, object, step) row."""

@@ -30,6 +30,26 @@ class _CubedModuli(torch.autograd.Function):
         return (split_components(x, ctx.components) * scale.unsqueeze(-2)).flatten(-2), None
 
 
+class _RowChanges(torch.autograd.Function):
+    """Autograd would fill, and add up, two gradients as large as the table."""
+
+    @staticmethod
+    def forward(ctx: Any, table: Tensor) -> Tensor:
+        return table.diff(dim=0)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:  # type: ignore[override]
+        result = gradient.new_empty(len(gradient) + 1, gradient.shape[1])
+        torch.sub(gradient[:-1], gradient[1:], out=result[1:-1])
+        result[0], result[-1] = -gradient[:1].sum(0), gradient[-1:].sum(0)
+        return result
+
+
+def row_changes(table: Tensor) -> Tensor:
+    """Each row minus the one before it."""
+    return _RowChanges.apply(table)
+
+
 def n3(x: Tensor, components: int) -> Tensor:
     """The sum of the cubed Euclidean moduli of each row's numbers."""
     return _CubedModuli.apply(x, components)

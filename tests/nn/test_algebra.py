@@ -6,7 +6,7 @@ from torch.autograd import gradcheck
 
 from pykeen_nested.nn import algebra
 from pykeen_nested.nn.algebra import multiply, unit
-from pykeen_nested.nn.penalties import n3
+from pykeen_nested.nn.penalties import n3, row_changes
 
 ONE, I, J, K = torch.eye(4, dtype=torch.float64)  # noqa: E741
 # i², j², k², ij, jk, ki
@@ -59,3 +59,8 @@ def test_gradients_are_right_and_finite_at_zero(function):
     zero = torch.zeros(2, 8, requires_grad=True)
     function(zero, 4).sum().backward()
     assert zero.grad.isfinite().all()
+
+
+@pytest.mark.parametrize("size", [1, 2, 5])
+def test_gradient_of_row_changes(size):
+    assert gradcheck(lambda x: row_changes(x).sin().sum(), torch.randn(size, 3).double().requires_grad_())
