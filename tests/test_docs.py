@@ -10,7 +10,9 @@ from click.testing import CliRunner
 from pykeen_nested.cli import main
 
 BLOCK = re.compile(r"```(python|console)\n(.*?)```", re.S)
-PAGES = [page for page in sorted((Path(__file__).parents[1] / "docs").glob("*.md")) if BLOCK.search(page.read_text("utf-8"))]
+PAGES = [
+    page for page in sorted((Path(__file__).parents[1] / "docs").glob("*.md")) if BLOCK.search(page.read_text("utf-8"))
+]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -15,11 +15,13 @@ from pykeen_nested.errors import choose, require_at_least
 from pykeen_nested.nn.interactions import LinearInteraction, Operator
 from pykeen_nested.nn.linear import Query, take
 from pykeen_nested.nn.losses import shared_loss
-from pykeen_nested.nn.penalties import PENALTIES
+from pykeen_nested.nn.penalties import PENALTIES, rarity_weights
 from pykeen_nested.nn.sampling import EntitySampler
 
 #: Takes statements as rows of the factory's ids, and scores every candidate for the part asked for, which it ignores.
 Scorer = Callable[[Tensor], Tensor]
+#: Entities as their vectors and their ids.
+Entities = tuple[Tensor, Tensor]
 HEAD, RELATION, TAIL = 0, 1, 2
 
 
@@ -27,6 +29,7 @@ class QueryModel(ERModel, ABC):
     """A model that is linear in the entity asked for, so that a question is one query vector."""
 
     interaction: LinearInteraction
+    entity_penalty_weights: Tensor
     #: How much more an entity weighs in the penalty than a relation's factor.
     entity_penalty_factor = 1.0
 
@@ -38,11 +41,12 @@ class QueryModel(ERModel, ABC):
         penalty_weight: float,
         num_negatives: int,
         sampling_power: float,
+        penalty_power: float,
         shared_negatives: bool = True,
         penalize_negatives: bool = False,
         **kwargs: Any,
     ) -> None:
-        require_at_least(0, penalty_weight=penalty_weight, sampling_power=sampling_power)
+        require_at_least(0, penalty_weight=penalty_weight, penalty_power=penalty_power, sampling_power=sampling_power)
         require_at_least(0 if shared_negatives else 1, num_negatives=num_negatives)
         super().__init__(triples_factory=triples_factory, **kwargs)
         self._penalty = choose(PENALTIES, penalty, "penalty")
@@ -54,6 +58,8 @@ class QueryModel(ERModel, ABC):
         self.num_training_rows = len(triples) * (2 if self.use_inverse_triples else 1)
         frequencies = triples[:, ::2].flatten().bincount(minlength=self.num_entities)
         self.entity_sampler = EntitySampler(frequencies, num_negatives, sampling_power)
+        weights = self.entity_penalty_factor * rarity_weights(frequencies, penalty_power)
+        self.register_buffer("entity_penalty_weights", weights, persistent=False)
         #: The constructor's arguments, which rebuild this model.
         self.settings: dict[str, Any] = {}
         self._recorded_penalties: list[Tensor] = []
@@ -78,9 +84,10 @@ class QueryModel(ERModel, ABC):
         first, *rest = (self._penalty(x, self.interaction.algebra.components) for x in factors)
         return sum(rest, first)
 
-    def triple_penalty(self, h: Tensor, relation_penalty: Tensor, t: Tensor) -> Tensor:
-        """The unweighted penalty of each triple."""
-        return self.entity_penalty_factor * self.penalty(h, t) + relation_penalty
+    def triple_penalty(self, h: Entities, relation_penalty: Tensor, t: Entities) -> Tensor:
+        """The penalty of each triple, before ``penalty_weight``."""
+        head, tail = (self.entity_penalty_weights[ids] * self.penalty(rows) for rows, ids in (h, t))
+        return head + tail + relation_penalty
 
     def operator(self, relations: Tensor) -> tuple[Operator, Tensor]:
         """Each row's operator and relation penalty, worked out once for each distinct relation."""
@@ -116,10 +123,11 @@ class QueryModel(ERModel, ABC):
             query = Query.concatenate(query, self.interaction.head_query(t, operator))
             answers = torch.cat([t, h]), torch.cat([tails, heads])
             given = torch.cat([h, t]), torch.cat([heads, tails])
-        penalty = self.triple_penalty(h, relation_penalty, t).mean()
+        penalty = self.triple_penalty((h, heads), relation_penalty, (t, tails)).mean()
         if self.penalize_negatives:
             # A negative has a candidate in place of one of its two entities.
-            penalty = (penalty + self.triple_penalty(rivals, relation_penalty.mean(), rivals).mean()) / 2
+            wrong = rivals, candidates.ids
+            penalty = (penalty + self.triple_penalty(wrong, relation_penalty.mean(), wrong).mean()) / 2
         return shared_loss(self.loss, query, *answers, rivals, candidates, given) + self.penalty_weight * penalty
 
     def link_query(self, triples: Tensor, side: int) -> Query:
@@ -147,7 +155,9 @@ class QueryModel(ERModel, ABC):
         # PyKEEN's own loops come through here, and then ask for the regularization term.
         if self.training and torch.is_grad_enabled():
             # Where all candidates are scored, the given side stands in for the answer, which the loop keeps to itself.
-            given = [rows for rows, ids in ((heads, h), (tails, t)) if ids is not None and ids.shape == _shape(h, r, t)]
+            given = [
+                (x, ids) for x, ids in ((heads, h), (tails, t)) if ids is not None and ids.shape == _shape(h, r, t)
+            ]
             relation_penalty = self.penalty(*self.interaction.operator(*upgrade_to_sequence(relations)).factors)
             if r is None or r.shape != _shape(h, r, t):
                 relation_penalty = relation_penalty.mean()

@@ -52,6 +52,7 @@ class NestE(NestedModel):
         normalize_nested: bool = True,
         penalty: str = "l2",
         penalty_weight: float = 0.1,
+        penalty_power: float = 0.0,
         nested_penalty_weight: float = 0.1,
         penalize_negatives: bool = True,
         shared_negatives: bool = False,
@@ -73,7 +74,8 @@ class NestE(NestedModel):
         :param normalize_nested: the same for the entries of a nested relation's matrix
         :param penalty: ``l2``, the mean squared modulus, or ``n3``, the sum of cubed moduli
         :param penalty_weight: the penalty's weight on base and augmented triples
-        :param nested_penalty_weight: its weight on nested triples
+        :param penalty_power: an entity's part of it falls with its frequency to this power, so that rare ones get more
+        :param nested_penalty_weight: the penalty's weight on nested triples
         :param penalize_negatives: whether the penalty covers negatives too
         :param shared_negatives: whether a batch shares its negatives, which is much faster, or each row has its own
         :param num_negatives: how many wrong entities a question gets; if they are shared, zero means all
@@ -105,6 +107,7 @@ class NestE(NestedModel):
             conditional_weight=conditional_weight,
             penalty=penalty,
             penalty_weight=penalty_weight,
+            penalty_power=penalty_power,
             nested_penalty_weight=nested_penalty_weight,
             penalize_negatives=penalize_negatives,
             shared_negatives=shared_negatives,

@@ -232,7 +232,8 @@ class NestedModel(QueryModel):
         draws = torch.randint(self.num_entities, (len(rows), self.num_negatives, 1), device=rows.device)
         heads, relations, tails = _corrupt(rows, draws).unbind(1)
         (h, t), (operator, relation_penalty) = self.embed(heads, tails), self.operator(relations)
-        penalty = self.triple_penalty(h, relation_penalty, t)[: None if self.penalize_negatives else len(rows)]
+        penalty = self.triple_penalty((h, heads), relation_penalty, (t, tails))
+        penalty = penalty[: None if self.penalize_negatives else len(rows)]
         scores = self.interaction.tail_query(h, operator).score(t)
         return self._per_row_loss(scores, len(rows)) + self.penalty_weight * penalty.mean()
 

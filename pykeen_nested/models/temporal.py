@@ -53,6 +53,7 @@ class TemporalModel(QueryModel):
         triples_factory: KGInfo,
         embedding_dim: int | None = None,
         penalty_weight: float = 0.01,
+        penalty_power: float = 0.0,
         time_penalty_weight: float = 0.01,
         num_negatives: int = 0,
         sampling_power: float = 0.75,
@@ -63,6 +64,7 @@ class TemporalModel(QueryModel):
 
         :param embedding_dim: the rank: 128 by default, and 121 for TeLM
         :param penalty_weight: the weight of the N3 penalty
+        :param penalty_power: an entity's part of it falls with its frequency to this power, so that rare ones get more
         :param time_penalty_weight: the weight of the penalty on changes from one time step to the next
         :param num_negatives: how many candidate entities a batch shares in our loop; zero means all
         :param sampling_power: they are drawn by their frequency to this power
@@ -103,6 +105,7 @@ class TemporalModel(QueryModel):
             ],
             penalty="n3",
             penalty_weight=penalty_weight,
+            penalty_power=penalty_power,
             num_negatives=num_negatives,
             sampling_power=sampling_power,
             **kwargs,

@@ -60,4 +60,11 @@ def l2(x: Tensor, components: int) -> Tensor:
     return (x * x).mean(-1) * components
 
 
+def rarity_weights(frequencies: Tensor, power: float) -> Tensor:
+    """A weight for each entity, which falls with its frequency to this power. The mean over all uses is one."""
+    counts = frequencies.double() + 1
+    weights = counts**-power
+    return (weights * (counts.sum() / (weights * counts).sum())).float()
+
+
 PENALTIES: dict[str, Penalty] = {"l2": l2, "n3": n3}

@@ -78,6 +78,15 @@ def test_inverse_triples_learn_all_tasks():
     assert result.get_metric("link.head.mrr") > 0.4
 
 
+def test_rare_entities_get_more_of_the_penalty(nested_data):
+    model = random_model("NestE-Q", nested_data.training, penalty_power=0.5)
+    ids = torch.arange(model.num_entities)
+    counts = (nested_data.training.mapped_triples[:, ::2].flatten() == ids[:, None]).sum(1).double() + 1
+    entities = torch.ones(len(ids), 16) / 2, ids
+    weights = model.triple_penalty(entities, torch.zeros(()), entities) / 2
+    torch.testing.assert_close(weights, counts.rsqrt() * counts.sum() / counts.sqrt().sum())
+
+
 def test_objects_are_mapped_only_on_request(dated_data):
     for map_objects in (False, True):
         model = random_model("TComplEx-Lie", dated_data.training, map_objects=map_objects)

@@ -21,6 +21,11 @@ def blocks(values):
     return doubles(values).mT.flatten(-2)
 
 
+def mean_penalty(model, heads, relations, tails):
+    h, t = model.embed(heads, tails)
+    return model.triple_penalty((h, heads), model.operator(relations)[1], (t, tails)).mean()
+
+
 @pytest.mark.parametrize("name", NESTED_MODELS)
 @torch.no_grad()
 def test_nested(name):
@@ -43,8 +48,7 @@ def test_nested(name):
     x, y = model.embed_facts(facts_of(nested))[0].chunk(2)
     relations = [table(nested[:, 3]) for table in model.nested_representations]
     check(model.nested_interaction(x, relations, y), case["nested_scores"])
-    h, t = model.embed(triples[:, 0], triples[:, 2])
-    check(model.triple_penalty(h, model.operator(triples[:, 1])[1], t).mean(), case["atomic_penalty"])
+    check(mean_penalty(model, triples[:, 0], triples[:, 1], triples[:, 2]), case["atomic_penalty"])
     check(model.nested_penalty(x, nested[:, 3], y), case["nested_penalty"])
 
 
@@ -62,6 +66,5 @@ def test_temporal(name):
 
     check(model.dated_scorer(TAIL)(quadruples), case["tail_scores"])
     check(model.predict_t(factory.mapped_triples[:, :2]), case["tail_scores"])
-    s, o = model.embed(quadruples[:, 0], quadruples[:, 2])
-    check(model.triple_penalty(s, model.operator(2 * factory.mapped_triples[:, 1])[1], o).mean(), case["n3_penalty"])
+    check(mean_penalty(model, quadruples[:, 0], 2 * factory.mapped_triples[:, 1], quadruples[:, 2]), case["n3_penalty"])
     check(model.time_penalty(), case["time_penalty"])
