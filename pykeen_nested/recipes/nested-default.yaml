@@ -10,22 +10,37 @@ pipeline:
     normalize_nested: false
     penalty: n3
     penalty_weight: 0.1
+    penalty_power: 0.3
     nested_penalty_weight: 0.003
     penalize_negatives: false
     shared_negatives: true
-    num_negatives: 511
+    num_negatives: 510
     num_fact_negatives: 256
-    num_neighbour_negatives: 255
+    num_neighbour_negatives: 766
     nested_passes: 2.0
     conditional_loss_weight: 1.0
   loss: crossentropy
   optimizer: rowadagrad
-  optimizer_kwargs: {lr: 0.1}
+  optimizer_kwargs: {lr: 0.2}
   training_loop: query
+  training_loop_kwargs: {decay: true}
   # Without a batch size, the loop picks one from the number of triples.
-  training_kwargs: {num_epochs: 40, batch_size: null, pin_memory: false}
+  training_kwargs: {num_epochs: 24, batch_size: null, pin_memory: false}
   evaluator: nested
   stopper: early
-  stopper_kwargs: {metric: mean.mrr, frequency: 5, patience: 3, relative_delta: 0}
+  stopper_kwargs: {metric: mean.mrr, frequency: 12, patience: 3, relative_delta: 0}
   random_seed: 0
-overrides: []
+overrides:
+  - when: {rows: [0, 20000]}
+    pipeline:
+      training_kwargs: {num_epochs: 40}
+      stopper_kwargs: {frequency: 10}
+  - when: {rows_per_entity: [10, .inf]}
+    pipeline:
+      model_kwargs: {penalty_weight: 0.04}
+  - when: {rows: [150000, .inf]}
+    pipeline:
+      model_kwargs:
+        {embedding_dim: 100, num_negatives: 1022, sampling_power: 0.5, num_neighbour_negatives: 254, nested_passes: 1.0}
+      training_kwargs: {num_epochs: 10}
+      stopper_kwargs: {frequency: 5}

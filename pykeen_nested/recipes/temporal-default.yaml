@@ -4,17 +4,35 @@ metadata:
 pipeline:
   dataset: ICEWS14
   model: TNTComplEx-Lie
-  # A graph with up to twice this many entities gets the full softmax.
-  model_kwargs: {num_negatives: 1022, sampling_power: 0.6, penalty_weight: 0.01, time_penalty_weight: 0.01}
+  model_kwargs:
+    # A graph with up to twice this many entities gets the full softmax.
+    num_negatives: 1022
+    sampling_power: 0.6
+    penalty_weight: 0.01
+    penalty_power: 0.35
+    time_penalty_weight: 0.04
   loss: crossentropy
   optimizer: rowadagrad
   optimizer_kwargs: {lr: 0.3}
   training_loop: query
   training_loop_kwargs: {decay: true}
   # Without a batch size, the loop picks one from the number of facts.
-  training_kwargs: {num_epochs: 38, batch_size: null, pin_memory: false}
+  training_kwargs: {num_epochs: 44, batch_size: null, pin_memory: false}
   evaluator: temporal
   stopper: early
-  stopper_kwargs: {metric: link.mrr, frequency: 19, patience: 3, relative_delta: 0}
+  stopper_kwargs: {metric: link.mrr, frequency: 22, patience: 3, relative_delta: 0}
   random_seed: 0
-overrides: []
+overrides:
+  - when: {model: [TComplEx, TeLM, TeLM-Lie]}
+    pipeline:
+      model_kwargs: {time_penalty_weight: 0.15}
+  - when: {model: [TeLM, TeLM-Lie]}
+    pipeline:
+      model_kwargs: {penalty_weight: 0.005}
+  - when: {rows_per_entity: [20, .inf]}
+    pipeline:
+      model_kwargs: {penalty_weight: 0.004}
+  - when: {rows: [150000, .inf]}
+    pipeline:
+      training_kwargs: {num_epochs: 24}
+      stopper_kwargs: {frequency: 12}

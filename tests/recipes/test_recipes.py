@@ -1,7 +1,10 @@
 import pytest
+import torch
 import yaml
+from pykeen.datasets import EagerDataset
 from pykeen.hpo import hpo_pipeline
 from pykeen.pipeline import pipeline_from_config
+from pykeen.triples import CoreTriplesFactory
 
 from pykeen_nested import InputError
 from pykeen_nested.recipes import RECIPE_FOLDER, load_dataset, recipe_settings
@@ -21,6 +24,22 @@ def test_recipes_are_pykeen_configs(path):
 
 def test_the_data_chooses_the_model(nested_data, dated_data):
     assert [recipe_settings(data)["model"] for data in (nested_data, dated_data)] == ["NestE-SB", "TNTComplEx-Lie"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "entities", "expected"),
+    [(19_999, 5_000, (40, 64, 0.1)), (20_000, 2_000, (24, 64, 0.04)), (150_000, 20_000, (10, 100, 0.1))],
+)
+def test_the_default_follows_the_graphs_size(rows, entities, expected):
+    factory = CoreTriplesFactory(torch.zeros(rows, 3, dtype=torch.long), entities, 1)
+    settings = recipe_settings(EagerDataset(factory, factory))
+    model = settings["model_kwargs"]
+    assert (settings["training_kwargs"]["num_epochs"], model["embedding_dim"], model["penalty_weight"]) == expected
+
+
+def test_the_default_follows_the_model(dated_data):
+    settings = [recipe_settings(dated_data, name)["model_kwargs"] for name in ("telm", "teast")]
+    assert [model["time_penalty_weight"] for model in settings] == [0.15, 0.04]
 
 
 def test_arguments_override_key_by_key(nested_data):

@@ -35,7 +35,7 @@ def test_round_trip(name, nested_data, dated_data, tmp_path):
 
 @pytest.mark.parametrize("name", ["format-1-nested", "format-1-dated"])
 def test_released_folders_give_their_answers(name):
-    expected = pd.read_json(FIXTURES / name / "answers.jsonl", lines=True, dtype=False, convert_dates=False)
+    expected = pd.DataFrame(map(json.loads, (FIXTURES / name / "answers.jsonl").read_text().splitlines()))
     answers = pykeen_nested.load(FIXTURES / name).predict_many(FIXTURES / name / "questions.csv", top=2)
     pd.testing.assert_frame_equal(answers, expected, check_dtype=False, atol=1e-4)
 
