@@ -1,7 +1,7 @@
 """NestE's score of a nested triple. A fact is one flat row: its slots, side by side."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from docdata import parse_docdata
@@ -11,6 +11,22 @@ from torch import Tensor
 from pykeen_nested.errors import choose
 from pykeen_nested.nn.algebra import NESTE_ALGEBRAS, split_components, unit
 from pykeen_nested.nn.linear import Query, dot, take
+
+
+class _Transposed(torch.autograd.Function):
+    """Swap a tensor's last axis to the front, or back, in memory too.
+
+    Autograd would hand on a strided gradient, which sends a batched product through one small copy for each matrix.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, to_front: bool) -> Tensor:
+        ctx.to_front = to_front
+        return (x.permute(2, 0, 1) if to_front else x.permute(1, 2, 0)).clone(memory_format=torch.contiguous_format)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:  # type: ignore[override]
+        return _Transposed.apply(gradient, not ctx.to_front), None
 
 
 class FactOperators(NamedTuple):
@@ -35,10 +51,10 @@ class FactOperators(NamedTuple):
     def _apply(self, facts: Tensor, matrices: Tensor) -> Tensor:
         """Multiply relation by relation, so that no row needs a copy of its matrices."""
         order = self.of_row.argsort(stable=True)
-        columns = split_components(take(facts, order), matrices.shape[-1]).permute(2, 0, 1).contiguous()
+        columns = _Transposed.apply(split_components(take(facts, order), matrices.shape[-1]), True)
         groups = columns.split(self.of_row.bincount(minlength=len(matrices)).tolist(), dim=1)
         products = torch.cat([group @ matrix for group, matrix in zip(groups, matrices.unbind(), strict=True)], dim=1)
-        return take(products.permute(1, 2, 0).flatten(1), order.argsort())
+        return take(_Transposed.apply(products, False).flatten(1), order.argsort())
 
 
 @parse_docdata
@@ -72,7 +88,7 @@ class NestENestedInteraction(Interaction):
 
     def operators(self, r: Sequence[Tensor], index: Tensor) -> FactOperators:
         """Prepare some relations, for a batch whose rows point at them through ``index``."""
-        return FactOperators(self._matrices(r), r[-1] if len(r) > self.slots else None, index)
+        return FactOperators(self._matrices(r).contiguous(), r[-1] if len(r) > self.slots else None, index)
 
     def forward(self, h: Tensor, r: Sequence[Tensor], t: Tensor) -> Tensor:
         moved = split_components(h + r[-1] if len(r) > self.slots else h, 4 * self.slots)

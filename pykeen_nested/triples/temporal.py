@@ -38,7 +38,8 @@ class DatedVocabulary:
 
     def pair_labels(self) -> list[str]:
         times = self.timeline.labels
-        return [f"{self.relations[relation]} @ {times[step]}" for relation, step in self.pairs.tolist()]
+        pairs = zip(*self.pairs.T.tolist(), strict=True)
+        return [f"{self.relations[relation]} @ {times[step]}" for relation, step in pairs]
 
     def quadruples(self, triples: Tensor) -> Tensor:
         """Unfold triples into (subject, relation, object, step)."""
