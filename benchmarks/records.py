@@ -1,18 +1,53 @@
 """Measure a command, and store a run with what is needed to repeat it."""
 
 import json
+import logging
+import multiprocessing
 import os
 import platform
 import re
 import shlex
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
 RESULTS = Path(__file__).with_name("results")
+
+
+def seconds(function, repeats=3):
+    """The median of some runs, after one that is not counted."""
+    times = []
+    for _ in range(repeats + 1):
+        start = time.perf_counter()
+        function()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times[1:])
+
+
+def _memory_gb(field):
+    return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e9
+
+
+@contextmanager
+def measured(records, name):
+    """Record a block's seconds, the process's peak memory during it, and how far that is above its start."""
+    Path("/proc/self/clear_refs").write_text("5")
+    before, start = _memory_gb("VmRSS"), time.perf_counter()
+    yield
+    elapsed, peak = time.perf_counter() - start, _memory_gb("VmHWM")
+    records[name] = {"seconds": elapsed, "peak_gb": peak, "added_gb": peak - before}
+
+
+def in_new_process(function, *arguments, **options):
+    """So that no measurement inherits another's memory or caches."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), logging.disable, [logging.WARNING]) as pool:
+        return pool.submit(function, *arguments, **options).result()
 
 
 def measure_command(command):

@@ -27,6 +27,10 @@ class NoFactsError(InputError):
         self.remarks = remarks
 
 
+class LostProcessError(RuntimeError):
+    """Another process of the same run no longer answers."""
+
+
 class DivergedError(ArithmeticError):
     """A model's scores are not finite."""
 

@@ -9,16 +9,20 @@ from pathlib import Path
 from typing import Any
 
 import pykeen.pipeline
+import torch
 from pykeen.datasets import Dataset
 from pykeen.pipeline import PipelineResult
+from pykeen.training import training_loop_resolver
 
 from pykeen_nested import __version__
 from pykeen_nested.datasets.files import Files, read_files
 from pykeen_nested.errors import InputError, NoFactsError
 from pykeen_nested.predict.predictor import Predictor
+from pykeen_nested.processes import joined, team
 from pykeen_nested.recipes import load_dataset, recipe_settings
 from pykeen_nested.storage.folder import json_bytes, require_free, write_atomically
 from pykeen_nested.storage.model import TrainedModel, as_extended, data_bytes, headline_metrics, write_model
+from pykeen_nested.training.loop import QueryTrainingLoop
 
 logger = logging.getLogger(__name__)
 
@@ -57,17 +61,28 @@ def inspect(dataset: Any = None, **files: Any) -> dict[str, Any]:
     return first.merge(*rest).summary() | {"remarks": first.metadata.get("remarks", {})}
 
 
+def _require_device(device: Any) -> None:
+    """PyKEEN would train on the CPU in place of a GPU that is not there."""
+    try:
+        torch.empty(0, device="cuda" if device == "gpu" else device)
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise InputError(f"There is no device {device!r} here. Say --device cpu, or leave it out.") from error
+
+
 def _plan(
     model: str | None = None,
     recipe: str = "default",
     epochs: int | None = None,
     embedding_dim: int | None = None,
     seed: int = 0,
+    device: str | None = None,
     settings: dict[str, Any] | None = None,
     **data: Any,
 ) -> tuple[Dataset, dict[str, Any]]:
     dataset = open_dataset(random_state=seed, **data)
-    changes: dict[str, Any] = {"random_seed": seed} | _given({"epochs": epochs}) | (settings or {})
+    changes: dict[str, Any] = {"random_seed": seed} | _given({"epochs": epochs, "device": device})
+    changes |= settings or {}
+    _require_device(changes.get("device"))
     changes["model_kwargs"] = _given({"embedding_dim": embedding_dim}) | changes.get("model_kwargs", {})
     return dataset, recipe_settings(dataset, model, recipe, **changes)
 
@@ -75,7 +90,7 @@ def _plan(
 def as_config(**arguments: Any) -> dict[str, Any]:
     """The PyKEEN config of what :func:`train` measures, given its arguments."""
     _, settings = _plan(**arguments)
-    planned = ("model", "recipe", "epochs", "embedding_dim", "seed", "settings", "dataset")
+    planned = ("model", "recipe", "epochs", "embedding_dim", "seed", "device", "settings", "dataset")
     files = {name: value for name, value in arguments.items() if name not in planned}
     if "dataset" not in arguments:
         files["random_state"] = arguments.get("seed", 0)
@@ -89,6 +104,8 @@ def _run(settings: dict[str, Any], checkpoint: Path, **data: Any) -> PipelineRes
     if checkpoint.exists():
         logger.warning("Resuming from the last checkpoint.")
     saving = {"checkpoint_directory": checkpoint.parent, "checkpoint_name": checkpoint.name, "checkpoint_frequency": 0}
+    if not team().is_leader:
+        settings = settings | {"use_tqdm": False, "result_tracker": None, "result_tracker_kwargs": None}
     return pykeen.pipeline.pipeline(**settings | data | {"training_kwargs": saving | settings["training_kwargs"]})
 
 
@@ -100,6 +117,19 @@ def _fingerprint(dataset: Any, settings: dict[str, Any]) -> str:
     return digest.hexdigest()[:16]
 
 
+def _require_one_run(checkpoints: Path, settings: dict[str, Any]) -> None:
+    """Refuse a team whose members would not train the same model."""
+    if team().size > 1 and not issubclass(training_loop_resolver.lookup(settings["training_loop"]), QueryTrainingLoop):
+        raise InputError("Only the query loop shares its work among processes. Use it, or one process.")
+    if len(set(team().collect(checkpoints.name))) > 1:
+        raise InputError(
+            "The processes have different data or settings. Start them all with the same files and command."
+        )
+    if not all(team().collect(checkpoints.is_dir())):
+        raise InputError("Not all processes see the same --output. Name a folder on a disk that the machines share.")
+
+
+@joined()
 def train(
     output: str | os.PathLike,
     *,
@@ -108,6 +138,7 @@ def train(
     epochs: int | None = None,
     embedding_dim: int | None = None,
     seed: int = 0,
+    device: str | None = None,
     refit: bool = True,
     overwrite: bool = False,
     settings: dict[str, Any] | None = None,
@@ -115,23 +146,29 @@ def train(
 ) -> Predictor:
     """Train a model, write it to a folder, and return it, ready for questions. An interrupted call resumes.
 
+    Under torchrun, the processes share the work, and the first one writes.
+
+    :param device: such as ``cpu`` or ``cuda:1``; by default a CUDA GPU, if there is one
     :param refit: whether, after measuring on a split that we made, to train again on every fact
     :param settings: further arguments of :func:`pykeen.pipeline.pipeline`, which override the recipe
     :param data: ``dataset``, a name, or the arguments of :class:`pykeen_nested.datasets.files.Files`
     """
     output = Path(output)
     require_free(output, overwrite)
-    dataset, settings = _plan(model, recipe, epochs, embedding_dim, seed, settings, **data)
+    dataset, settings = _plan(model, recipe, epochs, embedding_dim, seed, device, settings, **data)
     whole = dataset.whole if refit and isinstance(dataset, Files) else None
     checkpoints = output / CHECKPOINTS / _fingerprint(dataset, settings)
-    checkpoints.mkdir(parents=True, exist_ok=True)
+    if team().is_leader:
+        checkpoints.mkdir(parents=True, exist_ok=True)
+    _require_one_run(checkpoints, settings)
 
     measured = checkpoints / "measured.json"
-    if whole is None or not measured.exists():
+    if team().collect(whole is None or not measured.exists())[0]:
         result = _run(settings, checkpoints / "split.pt", dataset=dataset)
         best_epoch = getattr(result.stopper, "best_epoch", None) or len(result.losses)
-        write_atomically(measured, json_bytes(headline_metrics(result) | {"best_epoch": best_epoch}))
-    metrics = json.loads(measured.read_bytes())
+        if team().is_leader:
+            write_atomically(measured, json_bytes(headline_metrics(result) | {"best_epoch": best_epoch}))
+    metrics = team().collect(json.loads(measured.read_bytes()) if team().is_leader else None)[0]
     if whole is not None:
         logger.warning("Measured on a split. Training again on every fact, for %d epochs.", metrics["best_epoch"])
         again = {"training_kwargs": settings["training_kwargs"] | {"num_epochs": metrics["best_epoch"]}}
@@ -149,6 +186,8 @@ def train(
     config = {"recipe": recipe, "data": sources, "refit": whole is not None, "pipeline": settings}
     held_out = dataset._tup()[1:] if whole is None else ()
     trained = TrainedModel.of(result.model.cpu(), result.training, held_out, config=config, metrics=metrics)
-    write_model(trained, output, overwrite)
-    shutil.rmtree(output / CHECKPOINTS)
+    if team().is_leader:
+        write_model(trained, output, overwrite)
+        shutil.rmtree(output / CHECKPOINTS)
+    team().collect("The folder is written.")
     return Predictor(trained)

@@ -9,7 +9,7 @@ import click
 
 import pykeen_nested
 from pykeen_nested.cli import options
-from pykeen_nested.errors import DivergedError, InputError
+from pykeen_nested.errors import DivergedError, InputError, LostProcessError
 
 _ANSWER_FORMATS = ("table", "csv", "jsonl", "ttl")
 _EXPORT_FORMATS = ("csv", "jsonl")
@@ -21,7 +21,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (InputError, DivergedError, MemoryError) as error:
+        except (InputError, DivergedError, LostProcessError, MemoryError) as error:
             raise click.ClickException(str(error) or "Out of memory. Lower --embedding-dim.") from error
         except BrokenPipeError:
             raise
@@ -72,11 +72,10 @@ def train(output: Path, settings: dict[str, Any], **arguments: Any) -> None:
         click.echo("\nInterrupted. The same command resumes.", err=True)
         sys.exit(130)
     except (KeyError, TypeError, ValueError, RuntimeError) as error:
-        if not settings or isinstance(error, InputError):
+        if not settings or isinstance(error, InputError | DivergedError | LostProcessError):
             raise
         raise InputError(f"PyKEEN cannot use what --set gave it: {error}") from error
-    click.echo(f"Measured on {predictor.metrics['measured_on']}:\n{display.metrics_text(predictor.metrics)}")
-    click.echo("\n".join([*display.sample_answers(predictor), f"The model is in {output}."]))
+    display.report_run(predictor, output)
 
 
 @main.command()

@@ -12,6 +12,7 @@ import pandas as pd
 
 from pykeen_nested.errors import InputError
 from pykeen_nested.io.writing import WRITERS, as_table, format_of, printable
+from pykeen_nested.processes import launched_team
 
 
 def prepare_terminal() -> None:
@@ -21,7 +22,7 @@ def prepare_terminal() -> None:
     handler = logging.StreamHandler()
     handler.addFilter(lambda record: record.name.startswith("pykeen_nested") or record.levelno >= logging.ERROR)
     logging.basicConfig(format="%(message)s", handlers=[handler])
-    logging.getLogger("pykeen_nested").setLevel(logging.INFO)
+    logging.getLogger("pykeen_nested").setLevel(logging.INFO if launched_team().is_leader else logging.ERROR)
 
 
 def summary_text(summary: Mapping[str, Any]) -> str:
@@ -41,7 +42,13 @@ def metrics_text(metrics: Mapping[str, Any]) -> str:
     return as_table(pd.DataFrame(list(tasks.values())))
 
 
-def sample_answers(predictor: Any) -> Iterator[str]:
+def report_run(predictor: Any, output: Path) -> None:
+    if launched_team().is_leader:
+        click.echo(f"Measured on {predictor.metrics['measured_on']}:\n{metrics_text(predictor.metrics)}")
+        click.echo("\n".join([*_sample_answers(predictor), f"The model is in {output}."]))
+
+
+def _sample_answers(predictor: Any) -> Iterator[str]:
     """A question of each kind about one of the graph's last statements, which are held out if any are."""
     graph = predictor.graph
     asked_parts = {3: [["tail"]], 4: [["tail"], ["time"]], 7: [["head2", "relation2", "tail2"], ["tail2"]]}

@@ -89,13 +89,14 @@ recipe_options = _together(
     click.option("--epochs", type=click.IntRange(1)),
     click.option("--embedding-dim", type=click.IntRange(1)),
     click.option("--seed", default=0, type=click.IntRange(0, 2**32 - 1), show_default=True),
+    click.option("--device", help="Such as cpu or cuda:1. By default a CUDA GPU, if there is one."),
     click.option(
         "--set",
         "settings",
         multiple=True,
         callback=_settings,
         metavar="NAME=VALUE",
-        help="Any argument of PyKEEN's pipeline, such as model_kwargs.penalty_weight=0.05 or device=cpu.",
+        help="Any argument of PyKEEN's pipeline, such as model_kwargs.penalty_weight=0.05.",
     ),
 )
 

@@ -14,6 +14,9 @@ from pykeen_nested.triples.base import ExtendedTriplesFactory
 from pykeen_nested.triples.nested import NestedTriplesFactory
 from pykeen_nested.triples.temporal import TemporalTriplesFactory
 
+#: More rows would hardly sharpen a metric, and on a large graph would take longer to rank than to train on.
+MAX_HELD_OUT = 20_000
+
 
 def read_files(
     *,
@@ -68,21 +71,22 @@ class Files(ExtendedDataset):
         self,
         *,
         split: str = "random",
-        ratios: Sequence[float] = (0.8, 0.1, 0.1),
+        ratios: Sequence[float] | None = None,
         random_state: int = 0,
         **files: Any,
     ) -> None:
         """Read the files, and split them unless there are test files.
 
         :param split: ``random``, or ``chronological`` for dated facts
-        :param ratios: the shares of training, validation and testing
+        :param ratios: the shares of training, validation and testing; by default 0.8, 0.1, 0.1, up to 20,000 rows each
         :param files: the arguments of :func:`read_files`
         """
+        ratios, limit = ((0.8, 0.1, 0.1), MAX_HELD_OUT) if ratios is None else (ratios, None)
         parts = read_files(**files)
         #: The facts as they were read, if we split them.
         self.whole = parts[0] if len(parts) == 1 else None
         if self.whole is not None:
-            parts = self.whole.split(list(ratios), random_state=random_state, method=split)
+            parts = self.whole.split(list(ratios), random_state=random_state, method=split, limit=limit)
         elif split != "random":
             raise InputError("The files are already split. Leave --split out.")
         if len(parts) > 3:

@@ -7,11 +7,13 @@ import torch
 from torch import Tensor
 
 from pykeen_nested.errors import DivergedError
+from pykeen_nested.processes import team
 from pykeen_nested.triples.rows import find_keys, first_occurrences, row_keys
 
 #: How many scores are held at once. Two such matrices fit a CPU's last cache.
 CPU_CHUNK = 3_000_000
-GPU_CHUNK = 128_000_000
+# On a GPU: the bytes that a score takes with its temporaries, and the size past which a chunk is no faster.
+_GPU_BYTES_PER_SCORE, _MAX_GPU_CHUNK = 32, 256_000_000
 # Fewer rows than this would leave a matrix product waiting for memory.
 _MIN_CHUNK_ROWS = 16
 
@@ -38,6 +40,15 @@ def require_finite(scores: Tensor) -> Tensor:
     return scores
 
 
+def chunk_size(device: torch.device) -> int:
+    """How many scores to hold at once."""
+    if device.type != "cuda":
+        return CPU_CHUNK
+    free = torch.cuda.mem_get_info(device)[0] + torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    # All members of a team must cut the questions alike.
+    return min(*team().collect(free // _GPU_BYTES_PER_SCORE), _MAX_GPU_CHUNK)
+
+
 def _number_questions(asked: Tensor, known: Tensor) -> tuple[Tensor, Tensor]:
     """Number the distinct asked questions, the most repeated first. Other known ones get -1."""
     asked_keys, known_keys = row_keys(asked, known)
@@ -58,7 +69,8 @@ def rank(
 ) -> Ranks:
     """Rank each answer among the candidates that are not known answers to its question.
 
-    Equal questions are scored once. An answer's score comes from the same matrix as its rivals'.
+    Equal questions are scored once, by one member of the team. An answer's score comes from the same matrix as its
+    rivals'.
 
     :param excluded: candidates that are no question's rivals
     """
@@ -75,12 +87,13 @@ def rank(
     hidden_numbers, order = hidden[:, 0].sort()
     hidden_answers = hidden[order, 1]
 
-    budget = CPU_CHUNK if device.type == "cpu" else GPU_CHUNK
-    chunk_rows = chunk_rows or max(budget // num_candidates, _MIN_CHUNK_ROWS)
+    chunk_rows = chunk_rows or max(chunk_size(device) // num_candidates, _MIN_CHUNK_ROWS)
+    chunk_rows = min(chunk_rows, -(-len(questions) // team().size))
     edges = torch.arange(0, len(questions) + chunk_rows, chunk_rows, device=device).clamp_max(len(questions))
     hidden_edges = torch.searchsorted(hidden_numbers, edges).tolist()
-    above, not_below, hidden_self = torch.zeros(3, len(numbers), dtype=torch.long, device=device)
-    for chunk, first in enumerate(edges[:-1].tolist()):
+    tallies = torch.zeros(3, len(numbers), dtype=torch.long, device=device)
+    above, not_below, hidden_self = tallies
+    for chunk, first in list(enumerate(edges[:-1].tolist()))[team().rank :: team().size]:
         rows = slice(first, first + chunk_rows)
         scores = require_finite(scorer(questions[rows]))
         # Round j ranks the j-th answer of each question that has one. Those questions come first.
@@ -98,7 +111,8 @@ def rank(
             above[ids] = torch.gt(rivals, true, out=out).sum(1).long()
             not_below[ids] = torch.ge(rivals, true, out=out).sum(1).long()
             hidden_self[ids] = rivals.gather(1, asked.answers[ids].unsqueeze(1)).squeeze(1).isinf().long()
-        progress(sum(sizes))
+        progress(sum(sizes) * team().size)
+    team().add_up(tallies)
 
     if excluded is not None:
         hidden_numbers = hidden_numbers[~torch.isin(hidden_answers, excluded)]

@@ -94,14 +94,6 @@ def dated_link_forms(model: TemporalModel, quadruples: Tensor, known: Tensor) ->
 
 def time_forms(model: TemporalModel, quadruples: Tensor, known: Tensor) -> Iterator[Form]:
     """``(s, r, o, ?)``."""
-    # With the relation first, the questions of a chunk have few relations between them.
-    order = [RELATION, HEAD, TAIL, STEP]
-
-    def scorer() -> Scorer:
-        score = model.time_scorer()
-        return lambda rows: score(rows[:, order])
-
-    asked, filtered, vocabulary = hide(quadruples[:, order], [STEP]), hide(known[:, order], [STEP]), model.vocabulary
-    yield Form(
-        "time", "both", scorer, asked, filtered, len(vocabulary.timeline), quadruples[:, RELATION], vocabulary.relations
-    )
+    asked, filtered, vocabulary = hide(quadruples, [STEP]), hide(known, [STEP]), model.vocabulary
+    relations = quadruples[:, RELATION], vocabulary.relations
+    yield Form("time", "both", model.time_scorer, asked, filtered, len(vocabulary.timeline), *relations)

@@ -151,4 +151,6 @@ def file_grid(path: Path, width: int | None, options: ReadOptions) -> Grid:
         found = re.search(r"line (\d+), saw (\d+)", str(error))
         fault = f", line {found[1]}: has {found[2]} cells, more than the lines above" if found else f": {error}"
         raise InputError(f"{path}{fault}. Put quotes around a label that holds {separator!r}.") from error
-    return Grid(str(path), [_stripped(cells.array.codes, cells.array.categories.tolist()) for _, cells in frame.items()])
+    return Grid(
+        str(path), [_stripped(cells.array.codes, cells.array.categories.tolist()) for _, cells in frame.items()]
+    )

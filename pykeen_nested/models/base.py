@@ -12,11 +12,13 @@ from pykeen.utils import upgrade_to_sequence
 from torch import Tensor
 
 from pykeen_nested.errors import choose, require_at_least
+from pykeen_nested.nn.devices import distinct_ids
 from pykeen_nested.nn.interactions import LinearInteraction, Operator
 from pykeen_nested.nn.linear import Query, take
 from pykeen_nested.nn.losses import shared_loss
 from pykeen_nested.nn.penalties import PENALTIES, rarity_weights
 from pykeen_nested.nn.sampling import EntitySampler
+from pykeen_nested.processes import team
 
 #: Takes statements as rows of the factory's ids, and scores every candidate for the part asked for, which it ignores.
 Scorer = Callable[[Tensor], Tensor]
@@ -91,7 +93,7 @@ class QueryModel(ERModel, ABC):
 
     def operator(self, relations: Tensor) -> tuple[Operator, Tensor]:
         """Each row's operator and relation penalty, worked out once for each distinct relation."""
-        distinct, inverse = relations.unique(return_inverse=True)
+        distinct, inverse = distinct_ids(relations, self.num_relations)
         operator = self.interaction.operator(*(table(distinct) for table in self.relation_representations))
         return operator.select(inverse), take(self.penalty(*operator.factors), inverse)
 
@@ -109,9 +111,13 @@ class QueryModel(ERModel, ABC):
         return self.entity_representations[self.interaction.tail_indices[0]]
 
     def link_loss(self, triples: Tensor) -> Tensor:
-        """The penalised loss of triples, in the model's ids, against one shared sample of entities."""
+        """The penalised loss of triples, in the model's ids, against one shared sample of entities.
+
+        This and :meth:`side_loss` give only this process's part, so that the parts of a team add up to the whole.
+        """
         candidates = self.entity_sampler()
-        heads, relations, tails = triples.unbind(1)
+        share, part = team().part(len(triples))
+        heads, relations, tails = triples[part].unbind(1)
         if len(self.entity_representations) > 1:
             h, t, rivals, h_as_tail = self.embed(heads, tails, candidates.ids, heads)
         else:
@@ -128,7 +134,8 @@ class QueryModel(ERModel, ABC):
             # A negative has a candidate in place of one of its two entities.
             wrong = rivals, candidates.ids
             penalty = (penalty + self.triple_penalty(wrong, relation_penalty.mean(), wrong).mean()) / 2
-        return shared_loss(self.loss, query, *answers, rivals, candidates, given) + self.penalty_weight * penalty
+        loss = shared_loss(self.loss, query, *answers, rivals, candidates, given)
+        return share * (loss + self.penalty_weight * penalty)
 
     def link_query(self, triples: Tensor, side: int) -> Query:
         """Fold the question for the head or the tail of triples in the factory's ids."""

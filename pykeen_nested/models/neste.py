@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from pykeen_nested.errors import require_at_least
 from pykeen_nested.models.nested import NestedModel
+from pykeen_nested.nn.devices import constant, distinct_ids
 from pykeen_nested.nn.interactions import NestEInteraction
 from pykeen_nested.nn.linear import take
 from pykeen_nested.nn.losses import BalancedSoftplusLoss
@@ -127,14 +128,14 @@ class NestE(NestedModel):
         )
 
     def fact_operators(self, nested_relations: Tensor) -> FactOperators:
-        distinct, index = nested_relations.unique(return_inverse=True)
+        distinct, index = distinct_ids(nested_relations, self.num_nested_relations)
         return self.nested_interaction.operators([table(distinct) for table in self.nested_representations], index)
 
     def nested_penalty(self, x: Tensor, nested_relations: Tensor, y: Tensor) -> Tensor:
         slots = self.nested_interaction.slots
-        counted = [0, 1, slots - 1]  # A fact's translation is left out.
+        counted = constant((0, 1, slots - 1), nested_relations)  # A fact's translation is left out.
         facts = sum(self.penalty(rows.unflatten(1, (slots, -1)))[:, counted].mean() for rows in (x, y))
-        distinct, index = nested_relations.unique(return_inverse=True)
+        distinct, index = distinct_ids(nested_relations, self.num_nested_relations)
         parts = [
             self.penalty(table(distinct).unflatten(1, (slots, -1))).mean(1) for table in self.nested_representations
         ]

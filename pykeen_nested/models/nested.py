@@ -13,10 +13,12 @@ from torch.nn import functional
 
 from pykeen_nested.errors import require_at_least
 from pykeen_nested.models.base import HEAD, RELATION, TAIL, QueryModel, Scorer
+from pykeen_nested.nn.devices import constant
 from pykeen_nested.nn.linear import Query, inner_products, take
 from pykeen_nested.nn.losses import shared_loss
 from pykeen_nested.nn.nested import FactOperators
 from pykeen_nested.nn.sampling import FactSampler
+from pykeen_nested.processes import team
 from pykeen_nested.triples.nested import NESTED_RELATION, NestedTriplesFactory
 from pykeen_nested.triples.rows import facts_of, find_rows
 
@@ -165,23 +167,22 @@ class NestedModel(QueryModel):
         loss: Tensor | float = 0.0
         if self.answers_nested:
             weight, drawn = _draw(self._nested_stream, share * self.nested_passes, batch_size)
-            rows, fact_ids = drawn[:, :7], drawn[:, 7:].T.flatten()
-            mean = (
-                self._shared_nested_loss(rows, fact_ids) if self.shared_negatives else self._per_row_nested_loss(rows)
-            )
+            mean = self._shared_nested_loss(drawn) if self.shared_negatives else self._per_row_nested_loss(drawn[:, :7])
             loss = loss + self.nested_weight * weight * mean
         if len(self.augmented_triples) and self.augmented_weight:
             weight, rows = _draw(self.augmented_triples, share, batch_size)
             rows[:, RELATION] = self.own_relation_ids(rows[:, RELATION])
             if self.use_inverse_triples:
-                rows = torch.cat([rows, rows.flip(1) + rows.new_tensor([0, 1, 0])])
+                rows = torch.cat([rows, rows.flip(1) + constant((0, 1, 0), rows)])
             mean = self.link_loss(rows) if self.shared_negatives else self._per_row_augmented_loss(rows)
             loss = loss + self.augmented_weight * weight * mean
         return loss
 
-    def _shared_nested_loss(self, rows: Tensor, fact_ids: Tensor) -> Tensor:
+    def _shared_nested_loss(self, drawn: Tensor) -> Tensor:
+        candidates = self.fact_sampler(facts_of(drawn[:, :7])[:, ::2].flatten())
+        share, part = team().part(len(drawn))
+        rows, fact_ids = drawn[part, :7], drawn[part, 7:].T.flatten()
         size, facts, nested_relations = len(rows), facts_of(rows), rows[:, NESTED_RELATION]
-        candidates = self.fact_sampler(facts[:, ::2].flatten())
         entity_candidates = self.entity_sampler() if self.conditional_loss_weight else None
         embedded, entity_rivals = self.embed_facts(
             torch.cat([facts, take(self.facts, candidates.ids)]),
@@ -204,7 +205,7 @@ class NestedModel(QueryModel):
         penalty = self.nested_penalty(x, nested_relations, y)
         if self.penalize_negatives:
             penalty = (penalty + self.nested_penalty(rivals, nested_relations, rivals)) / 2
-        return loss + self.nested_penalty_weight * penalty
+        return share * (loss + self.nested_penalty_weight * penalty)
 
     def _conditional_queries(self, relations: Tensor, h: Tensor, t: Tensor, nested: Tensor) -> Query:
         relations = self.own_relation_ids(relations)

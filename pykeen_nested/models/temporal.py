@@ -11,8 +11,7 @@ from torch import Tensor, nn
 
 from pykeen_nested.errors import InputError, require_at_least
 from pykeen_nested.models.base import HEAD, RELATION, TAIL, QueryModel, Scorer
-from pykeen_nested.nn.interactions import LinearInteraction, Operator
-from pykeen_nested.nn.linear import take
+from pykeen_nested.nn.interactions import DatedInteraction, Operator
 from pykeen_nested.nn.memory import require_memory
 from pykeen_nested.nn.penalties import n3, row_changes
 from pykeen_nested.nn.representations import (
@@ -22,6 +21,7 @@ from pykeen_nested.nn.representations import (
     SharedRows,
     init_small_normal_,
 )
+from pykeen_nested.processes import team
 from pykeen_nested.triples.attachment import attached_to_whole
 from pykeen_nested.triples.temporal import DatedVocabulary, TemporalTriplesFactory
 
@@ -31,7 +31,8 @@ STEP = 3
 class TemporalModel(QueryModel):
     """A model whose relation ids stand for (relation, time step) pairs, which it reads from small tables."""
 
-    interaction_cls: ClassVar[type[LinearInteraction]]
+    interaction: DatedInteraction
+    interaction_cls: ClassVar[type[DatedInteraction]]
     #: How many of the interaction's relation rows belong to the relation. The rest belong to the time step.
     num_relation_tables: ClassVar[int] = 1
     entity_initializer: ClassVar[Initializer] = init_small_normal_
@@ -145,7 +146,7 @@ class TemporalModel(QueryModel):
         return n3(changes, components).sum() / max(len(changes), 1)
 
     def side_loss(self, batch_size: int) -> Tensor | float:
-        return self.time_penalty_weight * self.time_penalty() if self.time_penalty_weight else 0.0
+        return self.time_penalty_weight / team().size * self.time_penalty() if self.time_penalty_weight else 0.0
 
     def predict(self, hrt_batch: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         self.vocabulary.require_same(attached_to_whole(hrt_batch, DatedVocabulary) or self.vocabulary)
@@ -163,7 +164,9 @@ class TemporalModel(QueryModel):
 
     def operator(self, relations: Tensor) -> tuple[Operator, Tensor]:
         # Nearly all pairs of a batch differ, so looking for repeats would only cost time.
-        operator = self.dated_operator(*(self.relation_representations[part].rows[relations] for part in (0, -1)))
+        operator = self.dated_operator(
+            *(self.relation_representations[part].get_buffer("rows")[relations] for part in (0, -1))
+        )
         return operator, self.penalty(*operator.factors)
 
     def score_dated(self, quadruples: Tensor) -> Tensor:
@@ -187,16 +190,12 @@ class TemporalModel(QueryModel):
     def time_scorer(self) -> Scorer:
         """Score all time steps of (subject, relation, object, step) rows."""
         relation_views, time_views = self._views()
-        times = [view() for view in time_views]
+        times = self.interaction.time_candidates(*(view() for view in time_views))
 
         def score(quadruples: Tensor) -> Tensor:
             s, o = self.embed(quadruples[:, HEAD], quadruples[:, TAIL])
-            query = self.interaction.relation_query(s, o)
-            scores = s.new_empty(len(s), len(times[0]))
-            for relation in quadruples[:, RELATION].unique():
-                rows = (quadruples[:, RELATION] == relation).nonzero().flatten()
-                operator = self.interaction.operator(*(view(2 * relation[None]) for view in relation_views), *times)
-                scores[rows] = query._replace(vector=take(query.vector, rows)).score_all(operator.multiplier)
-            return scores
+            relation = (view(2 * quadruples[:, RELATION]) for view in relation_views)
+            pair = self.interaction.relation_query(s, o).vector
+            return self.interaction.time_query(pair, *relation).score_all(times)
 
         return score

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
 from pykeen_nested.errors import InputError
+from pykeen_nested.nn.devices import constant
 
 
 class Term(NamedTuple):
@@ -56,10 +58,9 @@ class Algebra:
 
     def structure(self, like: Tensor) -> Tensor:
         """The table as a tensor, indexed by (left, right, out)."""
-        table = torch.zeros((self.components,) * 3)
-        outs, lefts, rights, signs = torch.tensor(self.terms).T
-        table[lefts, rights, outs] = signs.to(table)
-        return table.to(like)
+        signs: dict[tuple[int, ...], int] = {(left, right, out): sign for out, left, right, sign in self.terms}
+        entries = tuple(signs.get(place, 0) for place in product(range(self.components), repeat=3))
+        return constant(entries, like).view((self.components,) * 3)
 
 
 COMPLEX = Algebra.from_table("1 i", "i -1")
@@ -86,11 +87,11 @@ class _Product(torch.autograd.Function):
     def forward(ctx: Any, a: Tensor, b: Tensor, algebra: Algebra) -> Tensor:
         ctx.save_for_backward(a, b)
         ctx.algebra = algebra
-        product = torch.zeros_like(torch.broadcast_tensors(a, b)[0], memory_format=torch.contiguous_format)
-        lefts, rights, outs = (split_components(x, algebra.components).unbind(-2) for x in (a, b, product))
+        result = torch.zeros_like(torch.broadcast_tensors(a, b)[0], memory_format=torch.contiguous_format)
+        lefts, rights, outs = (split_components(x, algebra.components).unbind(-2) for x in (a, b, result))
         for out, left, right, sign in algebra.terms:
             outs[out].addcmul_(lefts[left], rights[right], value=sign)
-        return product
+        return result
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:  # type: ignore[override]

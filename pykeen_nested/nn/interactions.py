@@ -90,8 +90,24 @@ class NestEInteraction(LinearInteraction):
         return Operator(unit(rotation, 4) if self.normalize else rotation, next(iter(translation), None), r)
 
 
+class DatedInteraction(LinearInteraction):
+    """An interaction whose multiplier has the product of a relation and a time step, and is linear in the step too."""
+
+    algebra = COMPLEX
+    #: The table of that product.
+    time_algebra = COMPLEX
+
+    def time_query(self, pair: Tensor, *relation: Tensor) -> Query:
+        """Fold ``(h, r, t, ?)``, given the vector of :meth:`relation_query` and the relation's own rows."""
+        return Query(multiply(relation[0], pair, self.time_algebra.right_adjoint))
+
+    def time_candidates(self, *time: Tensor) -> Tensor:
+        """The rows that a time query is scored with."""
+        return time[0]
+
+
 @parse_docdata
-class TComplExInteraction(LinearInteraction):
+class TComplExInteraction(DatedInteraction):
     r"""TComplEx, :math:`\langle s\,r\,\tau, o \rangle`. A relation is the rows (r, τ).
 
     ---
@@ -101,7 +117,6 @@ class TComplExInteraction(LinearInteraction):
         link: https://github.com/facebookresearch/tkbc
     """
 
-    algebra = COMPLEX
     relation_shape = ("d", "d")
 
     def operator(self, *r: Tensor) -> Operator:
@@ -111,7 +126,7 @@ class TComplExInteraction(LinearInteraction):
 
 
 @parse_docdata
-class TNTComplExInteraction(LinearInteraction):
+class TNTComplExInteraction(DatedInteraction):
     r"""TNTComplEx, :math:`\langle s\,(r\,\tau + r_{static}), o \rangle`. A relation is the rows (r, static r, τ).
 
     ---
@@ -121,7 +136,6 @@ class TNTComplExInteraction(LinearInteraction):
         link: https://github.com/facebookresearch/tkbc
     """
 
-    algebra = COMPLEX
     relation_shape = ("d", "d", "d")
 
     def operator(self, *r: Tensor) -> Operator:
@@ -129,9 +143,12 @@ class TNTComplExInteraction(LinearInteraction):
         dated = multiply(relation, time, COMPLEX)
         return Operator(dated + static, factors=[dated, static])
 
+    def time_query(self, pair: Tensor, *relation: Tensor) -> Query:
+        return super().time_query(pair, *relation)._replace(offset=dot(pair, relation[1]))
+
 
 @parse_docdata
-class TeLMInteraction(LinearInteraction):
+class TeLMInteraction(DatedInteraction):
     r"""TeLM, :math:`\langle s \otimes r \otimes \tau, \bar{o} \rangle` over multivectors. A relation is (r, τ).
 
     ---
@@ -142,16 +159,17 @@ class TeLMInteraction(LinearInteraction):
     """
 
     algebra = MULTIVECTORS.with_signs(1, -1, -1, 1)
+    time_algebra = MULTIVECTORS
     relation_shape = ("d", "d")
 
     def operator(self, *r: Tensor) -> Operator:
         relation, time = r
-        full = multiply(relation, time, MULTIVECTORS)
+        full = multiply(relation, time, self.time_algebra)
         return Operator(full, factors=[full])
 
 
 @parse_docdata
-class TeASTInteraction(LinearInteraction):
+class TeASTInteraction(DatedInteraction):
     r"""TeAST, :math:`\langle s\,(\pi r \tau + (1 + i) \sin|p|), o \rangle`. A relation is the rows (r, τ, phase p).
 
     ---
@@ -161,12 +179,20 @@ class TeASTInteraction(LinearInteraction):
         link: https://github.com/IMU-MachineLearningSXD/TeAST
     """
 
-    algebra = COMPLEX
     relation_shape = ("d", "d", "d")
+
+    @staticmethod
+    def _spiral(phase: Tensor) -> Tensor:
+        real, imaginary = split_components(phase.abs().sin(), 2).unbind(-2)
+        return torch.cat([real - imaginary, real + imaginary], dim=-1)
 
     def operator(self, *r: Tensor) -> Operator:
         relation, time, phase = r
-        real, imaginary = split_components(phase.abs().sin(), 2).unbind(-2)
-        spiral = torch.cat([real - imaginary, real + imaginary], dim=-1)
-        full = torch.add(spiral, multiply(relation, time, COMPLEX), alpha=math.pi)
+        full = torch.add(self._spiral(phase), multiply(relation, time, COMPLEX), alpha=math.pi)
         return Operator(full, factors=[full])
+
+    def time_query(self, pair: Tensor, *relation: Tensor) -> Query:
+        return Query(torch.cat([math.pi * super().time_query(pair, *relation).vector, pair], dim=-1))
+
+    def time_candidates(self, *time: Tensor) -> Tensor:
+        return torch.cat([time[0], self._spiral(time[1])], dim=-1)

@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from pykeen_nested.nn.algebra import inverse_moduli
+from pykeen_nested.nn.devices import constant
 
 # How near the cosine may come to 1 before a series takes over, and to -1, where the factor has a pole.
 _MARGIN = 1e-4
@@ -15,46 +16,44 @@ _MARGIN = 1e-4
 _SINE_GUARD = 1e-8
 
 
-def logarithm_factor(cosine: Tensor) -> Tensor:
-    """``θ / (2 sin θ)`` for ``θ = arccos(cosine)``, held constant beyond either end of arccos's domain."""
+def logarithm_factor(cosine: Tensor) -> tuple[Tensor, Tensor]:
+    """``θ / (2 sin θ)`` for ``θ = arccos(cosine)``, and its slope. It is constant beyond either end of the domain."""
     inside = cosine.clamp(_MARGIN - 1, 1 - _MARGIN)
     angle = inside.acos()
+    sine = angle.sin()
+    ratio = angle / (sine + _SINE_GUARD)
     gap = (1 - cosine).clamp(0, _MARGIN)
-    series = 1 + gap / 3 + gap * gap * (2 / 15)
-    return torch.where(cosine > 1 - _MARGIN, series, angle / (angle.sin() + _SINE_GUARD)) / 2
-
-
-def _logarithm_scale(squares: Tensor, trace: Tensor) -> Tensor:
-    """What ``M - Mᵀ`` is multiplied by, for a matrix that is not yet normalised."""
-    scale = inverse_moduli(squares)
-    return logarithm_factor((trace * scale - 1) / 2) * scale
+    is_near_one = cosine > 1 - _MARGIN
+    value = torch.where(is_near_one, 1 + gap * (1 / 3 + gap * (2 / 15)), ratio)
+    slope = torch.where(is_near_one, -1 / 3 - gap * (4 / 15), (ratio * inside - 1) / (sine * (sine + _SINE_GUARD)))
+    return value / 2, slope.masked_fill((cosine > 1) | (cosine < _MARGIN - 1), 0) / 2
 
 
 class _LieMap(torch.autograd.Function):
-    """Autograd is left only the two numbers of each row. On whole rows it would take twice as many passes."""
+    """Autograd would take twice as many passes over the rows."""
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, side: int) -> Tensor:
         # (cos a, -sin b, sin c, cos d), as one sine of shifted arguments.
-        angles = x + x.new_tensor([math.pi / 2, math.pi, 0, math.pi / 2]).repeat_interleave(x.shape[-1] // 4)
+        angles = x + constant((math.pi / 2, math.pi, 0, math.pi / 2), x).repeat_interleave(x.shape[-1] // 4)
         matrix = angles.sin().unflatten(-1, (side, side))
-        squares = torch.linalg.vector_norm(matrix, dim=(-2, -1)).square_()
-        trace = matrix.diagonal(dim1=-2, dim2=-1).sum(-1)
-        scale = _logarithm_scale(squares, trace)
-        ctx.save_for_backward(angles, matrix, squares, trace)
-        return torch.addcmul(x, (matrix - matrix.mT).flatten(-2), scale.unsqueeze(-1), value=-1)
+        inverse_norm = inverse_moduli(torch.linalg.vector_norm(matrix, dim=(-2, -1)).square_())
+        trace = matrix.diagonal(dim1=-2, dim2=-1).sum(-1).mul_(inverse_norm)
+        factor, slope = logarithm_factor((trace - 1) / 2)
+        # The logarithm is scale · (matrix - matrixᵀ), for a matrix that is not normalised.
+        scale, by_trace = factor * inverse_norm, slope * inverse_norm.square() / 2
+        by_entry = torch.addcmul(scale * inverse_norm, by_trace, trace).mul_(inverse_norm)
+        skew = (matrix - matrix.mT).flatten(-2)
+        ctx.save_for_backward(angles, matrix, skew, scale, by_trace, by_entry)
+        return torch.addcmul(x, skew, scale.unsqueeze(-1), value=-1)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:  # type: ignore[override]
-        angles, matrix, *numbers = ctx.saved_tensors
-        with torch.enable_grad():
-            numbers = [number.detach().requires_grad_() for number in numbers]
-            scale = _logarithm_scale(*numbers)
-        incoming = gradient.reshape_as(matrix)
-        skew = incoming - incoming.mT
-        by_squares, by_trace = torch.autograd.grad(scale, numbers, (skew * matrix).sum((-2, -1)))
-        by_matrix = skew.mul_(scale.detach()[..., None, None]).addcmul_(matrix, by_squares[..., None, None], value=2)
-        by_matrix.diagonal(dim1=-2, dim2=-1).add_(by_trace.unsqueeze(-1))
+        angles, matrix, skew, scale, by_trace, by_entry = ctx.saved_tensors
+        by_scale, incoming = torch.linalg.vecdot(gradient, skew), gradient.reshape_as(matrix)
+        by_matrix = (incoming - incoming.mT).mul_(scale[..., None, None])
+        by_matrix.addcmul_(matrix, (by_scale * by_entry)[..., None, None], value=-1)
+        by_matrix.diagonal(dim1=-2, dim2=-1).add_((by_scale * by_trace).unsqueeze(-1))
         return torch.addcmul(gradient, by_matrix.flatten(-2), angles.cos(), value=-1), None
 
 

@@ -20,8 +20,12 @@ class BalancedSoftplusLoss(Loss):
     name: Balanced softplus
     """
 
-    def forward(self, positives: Tensor, negatives: Tensor) -> Tensor:
-        halves = [functional.softplus(scores).sum() / max(scores.numel(), 1) for scores in (-positives, negatives)]
+    def forward(self, positives: Tensor, negatives: Tensor, is_wrong: Tensor | None = None) -> Tensor:
+        """With ``is_wrong``, each row of negatives counts as the mean of those that it marks."""
+        costs = [functional.softplus(scores) for scores in (-positives, negatives)]
+        if is_wrong is not None:
+            costs[1] = (costs[1] * is_wrong).sum(1) / is_wrong.sum(1).clamp_min(1)
+        halves = [cost.sum() / max(cost.numel(), 1) for cost in costs]
         return (halves[0] + halves[1]) / 2 * (positives.numel() if self.reduction == "sum" else 1)
 
     def _refuse_extras(self, label_smoothing: float | None, *weights: Tensor | None) -> None:
@@ -112,6 +116,8 @@ def shared_loss(
         mean = _SoftmaxLoss.apply(query.vector, rivals, own_scores, candidates.bias.to(rivals), own_columns)
         return mean * len(answers) if loss.reduction == "sum" else mean
     is_wrong = candidates.bias.isfinite().repeat(len(answers), 1).scatter_(1, columns.unsqueeze(1), False)
+    if type(loss) is BalancedSoftplusLoss:
+        return loss(query.score(answers), query.score_all(rivals), is_wrong)
     return loss.process_slcwa_scores(
         positive_scores=query.score(answers).unsqueeze(1),
         negative_scores=take_where(query.score_all(rivals), is_wrong),

@@ -10,7 +10,13 @@ from torch import Tensor
 
 from pykeen_nested.errors import choose
 from pykeen_nested.nn.algebra import NESTE_ALGEBRAS, split_components, unit
+from pykeen_nested.nn.devices import needs_fixed_shapes
 from pykeen_nested.nn.linear import Query, dot, take
+
+
+def _multiply_facts(facts: Tensor, matrices: Tensor) -> Tensor:
+    """Multiply each fact by its own matrices. Leading axes broadcast."""
+    return torch.einsum("...id,...dij->...jd", split_components(facts, matrices.shape[-1]), matrices).flatten(-2)
 
 
 class _Transposed(torch.autograd.Function):
@@ -49,7 +55,9 @@ class FactOperators(NamedTuple):
         return Query(vector, None if self.translations is None else dot(vector, take(self.translations, self.of_row)))
 
     def _apply(self, facts: Tensor, matrices: Tensor) -> Tensor:
-        """Multiply relation by relation, so that no row needs a copy of its matrices."""
+        if torch.is_grad_enabled() and needs_fixed_shapes(facts):
+            return _multiply_facts(facts, take(matrices, self.of_row))
+        # Relation by relation, so that no row needs a copy of its matrices.
         order = self.of_row.argsort(stable=True)
         columns = _Transposed.apply(split_components(take(facts, order), matrices.shape[-1]), True)
         groups = columns.split(self.of_row.bincount(minlength=len(matrices)).tolist(), dim=1)
@@ -91,6 +99,4 @@ class NestENestedInteraction(Interaction):
         return FactOperators(self._matrices(r).contiguous(), r[-1] if len(r) > self.slots else None, index)
 
     def forward(self, h: Tensor, r: Sequence[Tensor], t: Tensor) -> Tensor:
-        moved = split_components(h + r[-1] if len(r) > self.slots else h, 4 * self.slots)
-        matrices = self._matrices(r)
-        return dot(torch.einsum("...id,...dij->...jd", moved, matrices).flatten(-2), t)
+        return dot(_multiply_facts(h + r[-1] if len(r) > self.slots else h, self._matrices(r)), t)

@@ -1,7 +1,9 @@
 """Embedding tables, and the wrappers that go round them."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import torch
@@ -11,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from pykeen_nested.errors import InputError
+from pykeen_nested.nn.devices import distinct_ids
 from pykeen_nested.nn.lie import lie_map
 from pykeen_nested.nn.linear import take
 
@@ -38,6 +41,19 @@ def init_even_multivectors_(weight: Tensor) -> None:
     weight.unflatten(-1, (4, -1))[:, 1:3] = 0
 
 
+_INITIALIZING = ContextVar("initializing", default=True)
+
+
+@contextmanager
+def uninitialized_tables() -> Iterator[None]:
+    """Spare the random start of weights that are about to be replaced. It is most of the cost of opening a model."""
+    token = _INITIALIZING.set(False)
+    try:
+        yield
+    finally:
+        _INITIALIZING.reset(token)
+
+
 class RowTable(Representation):
     """An embedding table that can give sparse gradients, so that a step costs the same on a graph of any size."""
 
@@ -51,7 +67,8 @@ class RowTable(Representation):
 
     @torch.no_grad()
     def reset_parameters(self) -> None:
-        self.initializer(self.weight)
+        if _INITIALIZING.get():
+            self.initializer(self.weight)
 
     def _plain_forward(self, indices: Tensor | None = None) -> Tensor:
         if indices is None:
@@ -87,7 +104,7 @@ class LieRepresentation(Representation):
     def _plain_forward(self, indices: Tensor | None = None) -> Tensor:
         if indices is None:
             return self._map(self.base())
-        distinct, inverse = indices.unique(return_inverse=True)
+        distinct, inverse = distinct_ids(indices, self.max_id)
         mapped = self._map(self.base(distinct))
         return take(mapped, inverse.to(mapped.device))
 

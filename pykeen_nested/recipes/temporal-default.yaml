@@ -34,5 +34,5 @@ overrides:
       model_kwargs: {penalty_weight: 0.004}
   - when: {rows: [150000, .inf]}
     pipeline:
-      training_kwargs: {num_epochs: 24}
-      stopper_kwargs: {frequency: 12}
+      training_kwargs: {num_epochs: 30}
+      stopper_kwargs: {frequency: 15}

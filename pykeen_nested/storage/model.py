@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import safetensors.torch
-import torch
 from pykeen.evaluation import MetricResults
 from pykeen.pipeline import PipelineResult
 from pykeen.triples import TriplesFactory
@@ -22,6 +21,7 @@ from pykeen_nested.errors import InputError
 from pykeen_nested.evaluation.results import HEADLINE_METRICS, TaskResults
 from pykeen_nested.models import MODELS, model_name
 from pykeen_nested.models.base import QueryModel
+from pykeen_nested.nn.representations import uninitialized_tables
 from pykeen_nested.storage.folder import damaged, json_bytes, read_folder, write_folder
 from pykeen_nested.triples.base import labels_in_order, number_labels
 from pykeen_nested.triples.nested import NestedTriplesFactory
@@ -137,7 +137,7 @@ def read_model(directory: str | os.PathLike) -> TrainedModel:
     manifest, (labels, facts, weights) = read_folder(Path(directory), *_FILES)
     try:
         training, held_out = _factories(json.loads(labels), safetensors.torch.load(facts), manifest["inverse_triples"])
-        with torch.random.fork_rng(devices=[]):
+        with uninitialized_tables():
             model = MODELS[manifest["model"]](
                 triples_factory=training, random_seed=NoRandomSeedNecessary, **manifest["model_kwargs"]
             )

@@ -11,6 +11,8 @@ from pathlib import Path
 import torch
 from pykeen.stoppers import EarlyStopper, Stopper
 
+from pykeen_nested.processes import team
+
 
 def _own_file(stopper: EarlyStopper) -> Path:
     assert stopper.best_model_path is not None
@@ -49,7 +51,8 @@ def tracked(stopper: Stopper | None, checkpoint: Path | None) -> Iterator[None]:
         return
     if checkpoint is not None:
         kept = None if stopper.best_epoch is None else _copy_path(checkpoint, stopper.best_epoch)
-        _remove_copies(checkpoint, kept)
+        if team().is_leader:
+            _remove_copies(checkpoint, kept)
         if kept is not None:
             shutil.copyfile(kept, _own_file(stopper))
     try:

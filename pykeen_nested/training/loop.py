@@ -12,13 +12,14 @@ from typing import Any, NoReturn
 import torch
 from pykeen.sampling import BernoulliNegativeSampler
 from pykeen.stoppers import Stopper
-from pykeen.training import NonFiniteLossError, SLCWATrainingLoop, TrainingLoop
+from pykeen.training import SLCWATrainingLoop, TrainingLoop
 from pykeen.triples import CoreTriplesFactory
 from torch import Tensor
 
 from pykeen_nested.errors import DivergedError, InputError, require_at_least
 from pykeen_nested.models.base import QueryModel
 from pykeen_nested.nn.representations import RowTable
+from pykeen_nested.processes import team
 from pykeen_nested.training.best_weights import restore_best, saved_beside, tracked
 from pykeen_nested.training.optimizer import RowAdagrad
 
@@ -35,7 +36,7 @@ class ShuffledBatches:
         return (math.floor if self.drop_last else math.ceil)(len(self.rows) / self.batch_size)
 
     def __iter__(self) -> Iterator[Tensor]:
-        order = torch.randperm(len(self.rows)).to(self.rows.device)
+        order = torch.randperm(len(self.rows), device=self.rows.device)
         return iter(self.rows[order].split(self.batch_size)[: len(self)])
 
 
@@ -78,6 +79,10 @@ class QueryTrainingLoop(TrainingLoop[Tensor]):
         if kwargs.get("batch_size") is None:
             num_rows = triples_factory.num_triples * (2 if triples_factory.create_inverse_triples else 1)
             kwargs["batch_size"] = min(math.ceil(num_rows / self.min_steps), self.max_batch_size or num_rows) or 1
+        if team().size > 1:
+            if not self.model.shared_negatives or self.loss.reduction != "mean":
+                raise InputError("Several processes need shared negatives, and a loss that is a mean. Use one process.")
+            torch.set_rng_state(team().collect(torch.get_rng_state())[0])
         # These two switch off PyKEEN's own copy of the whole state at each new best epoch.
         kwargs |= {"best_epoch_model_file_path": None, "last_best_epoch": 0}
         stopper, self._num_epochs = kwargs.get("stopper"), kwargs["num_epochs"]
@@ -92,13 +97,38 @@ class QueryTrainingLoop(TrainingLoop[Tensor]):
         rates = [group["lr"] for group in groups]
         for group in groups:
             group["lr"] *= (1 + math.cos(math.pi * (epoch - 1) / self._num_epochs)) / 2
+        if self.device.type == "cuda":
+            # PyKEEN's checkpoints hold only the CPU's random state.
+            torch.cuda.manual_seed(int(torch.randint(2**62, ())))
+        sharing = self.optimizer.register_step_pre_hook(lambda *_: team().add_up_gradients(self.model.parameters()))
         try:
-            return super()._train_epoch(epoch=epoch, backward=backward, **kwargs)
-        except NonFiniteLossError as error:
-            raise DivergedError(f"The loss is not finite in epoch {epoch}. Use a lower learning rate.") from error
+            own_loss = float(super()._train_epoch(epoch=epoch, backward=backward, **kwargs))
         finally:
+            sharing.remove()
             for group, rate in zip(groups, rates, strict=True):
                 group["lr"] = rate
+        if not math.isfinite(loss := sum(team().collect(own_loss))):
+            raise DivergedError(f"The loss is not finite in epoch {epoch}. Use a lower learning rate.")
+        return loss
+
+    def _forward_pass(
+        self,
+        batch: Tensor,
+        start: int,
+        stop: int,
+        current_batch_size: int,
+        label_smoothing: float,
+        slice_size: int | None,
+        backward: bool = True,
+    ) -> Any:
+        """As PyKEEN's, but a loss on a GPU stays there until the epoch ends."""
+        loss = self._process_batch(batch, start, stop, label_smoothing, slice_size)
+        if self.loss.reduction == "mean":
+            loss = loss * ((stop - start) / current_batch_size)
+        if backward:
+            loss.backward()
+        self.model.post_forward_pass()
+        return loss.item() if loss.is_cpu else loss.detach()
 
     @contextmanager
     def _fast_steps(self) -> Iterator[None]:
@@ -120,6 +150,8 @@ class QueryTrainingLoop(TrainingLoop[Tensor]):
                 table.sparse = False
 
     def _save_state(self, path: Path, stopper: Stopper | None = None, **kwargs: Any) -> None:  # type: ignore[override]
+        if not team().is_leader:
+            return
         # A kill must leave the previous checkpoint whole.
         path = Path(path)
         partial = path.with_name(f"{path.name}.partial")
@@ -162,7 +194,7 @@ class QueryTrainingLoop(TrainingLoop[Tensor]):
         rows = batch[start:stop]
         if self._per_row_sampler is None:
             side_loss = self.model.side_loss(len(rows)) if self.model.training else 0.0
-            return self.model.link_loss(rows) + side_loss + self.model.collect_regularization_term()
+            return self.model.link_loss(rows) + side_loss + self.model.collect_regularization_term() / team().size
         negatives, masks = self._per_row_sampler.sample(rows)
         sampled: Any = {"positives": rows, "negatives": negatives, "masks": masks}
         return SLCWATrainingLoop._process_batch_static(self.model, self.loss, self.mode, sampled, None, None)

@@ -35,6 +35,10 @@ class ExtendedTriplesFactory(TriplesFactory, ABC):
         """The constructor's arguments, other than the triples, the entities, the inverse flag and the metadata."""
 
     @abstractmethod
+    def split(self, ratios: Any = 0.8, *, limit: int | None = None, **kwargs: Any) -> list[Self]:
+        """Split the facts, training first, with about ``limit`` rows of each kind in a held-out part at most."""
+
+    @abstractmethod
     def summary(self) -> dict[str, Any]:
         """Counts of what this factory holds."""
 

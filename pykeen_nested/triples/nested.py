@@ -166,11 +166,19 @@ class NestedTriplesFactory(ExtendedTriplesFactory):
         return labels | self._extra_rows()
 
     def split(
-        self, ratios: Ratios = 0.8, *, random_state: TorchRandomHint = None, method: str | None = None, **kwargs: Any
+        self,
+        ratios: Ratios = 0.8,
+        *,
+        random_state: TorchRandomHint = None,
+        method: str | None = None,
+        limit: int | None = None,
+        **kwargs: Any,
     ) -> list[Self]:
         """Split both levels, training first. Every fact that a nested triple names stays in training.
 
         Augmented triples are dropped, since they were derived from triples that may now be held out.
+
+        :param limit: how many rows of each level a held-out part has at most, on average
         """
         if method == "chronological":
             raise InputError("These facts have no dates. Use a random split.")
@@ -178,8 +186,8 @@ class NestedTriplesFactory(ExtendedTriplesFactory):
         base, nested = distinct_rows(self.mapped_triples), distinct_rows(self.nested_triples)
         named = facts_of(nested)
         quoted = distinct_rows(rows_outside(torch.cat([self.quoted_triples, named]), base))
-        base_parts = split_rows([base[:, ::2], base[:, 1:2]], ratios, generator, find_rows(base, named) >= 0)
-        nested_parts = split_rows(self._nested_symbols(nested, base), ratios, generator)
+        base_parts = split_rows([base[:, ::2], base[:, 1:2]], ratios, generator, limit, find_rows(base, named) >= 0)
+        nested_parts = split_rows(self._nested_symbols(nested, base), ratios, generator, limit)
         # Either level may be too small to hold rows out, so long as there is something to measure.
         if not all(map(len, base_parts)):
             require_rows(*((nested_parts, "nested triples") if len(nested) else (base_parts, "triples")))

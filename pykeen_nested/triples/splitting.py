@@ -21,11 +21,16 @@ def checked_ratios(ratios: Ratios) -> Tensor:
 
 
 def split_rows(
-    symbols: Sequence[Tensor], ratios: Ratios, generator: torch.Generator, pinned: Tensor | None = None
+    symbols: Sequence[Tensor],
+    ratios: Ratios,
+    generator: torch.Generator,
+    limit: int | None,
+    pinned: Tensor | None = None,
 ) -> list[Tensor]:
     """Deal out row numbers, training first. Where too few rows are free, the held-out parts shrink alike.
 
     :param symbols: for each vocabulary, the ids in each row, shape ``(rows, k)``; training keeps a row with each id
+    :param limit: how many rows a held-out part has at most, on average
     :param pinned: a mask of the rows that must be in training
     """
     shares = checked_ratios(ratios)[1:]
@@ -39,7 +44,7 @@ def split_rows(
     free = order[~is_kept]
     # The last rows of the order would favour common entities even more than being free does.
     free = free[torch.randperm(len(free), generator=generator)]
-    num_held = min(len(free), max(round(float(shares.sum()) * size), len(shares)))
+    num_held = min(len(free), max(round(float(shares.sum()) * size), len(shares)), (limit or size) * len(shares))
     ends = (shares.cumsum(0) / shares.sum() * num_held).round().long()
     *held, rest = free.tensor_split(ends)
     return [part.sort().values for part in (torch.cat([order[is_kept], rest]), *held)]

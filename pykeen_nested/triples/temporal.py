@@ -156,12 +156,19 @@ class TemporalTriplesFactory(ExtendedTriplesFactory):
         ]
 
     def split(
-        self, ratios: Ratios = 0.8, *, random_state: TorchRandomHint = None, method: str | None = None, **kwargs: Any
+        self,
+        ratios: Ratios = 0.8,
+        *,
+        random_state: TorchRandomHint = None,
+        method: str | None = None,
+        limit: int | None = None,
+        **kwargs: Any,
     ) -> list[Self]:
         """Split the facts, training first.
 
         :param method: ``"random"``, the default, keeps every entity, relation and time step in training.
             ``"chronological"`` cuts between time steps, and gives the parts in time order.
+        :param limit: how many rows a held-out part of a random split has at most, on average
         """
         triples = distinct_rows(self.mapped_triples)
         rows = self.vocabulary.quadruples(triples)
@@ -169,7 +176,7 @@ class TemporalTriplesFactory(ExtendedTriplesFactory):
             parts = _split_in_time(rows[:, 3], ratios)
         else:
             symbols = [rows[:, [0, 2]], rows[:, [1]], rows[:, [3]]]
-            parts = split_rows(symbols, ratios, ensure_torch_random_state(random_state))
+            parts = split_rows(symbols, ratios, ensure_torch_random_state(random_state), limit)
             require_rows(parts, "dated facts")
         return self._parts(triples[part] for part in parts)
 

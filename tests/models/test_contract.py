@@ -32,6 +32,13 @@ def test_all_ways_of_scoring_agree(case):
     torch.testing.assert_close(pickle.loads(pickle.dumps(model)).predict_hrt(triples).flatten(), scores)
 
 
+@pytest.mark.parametrize("name", TEMPORAL_MODELS)
+def test_time_queries_equal_whole_statements(name, dated_data):
+    model, rows = random_model(name, dated_data.training), dated_data.testing.quadruples[:7]
+    slow = [model.score_dated(rows.index_fill(1, torch.tensor(3), step)) for step in range(36)]
+    torch.testing.assert_close(model.time_scorer()(rows), torch.stack(slow, dim=1))
+
+
 def test_the_whole_loss_has_the_right_gradient(case):
     name, dataset = case
     options = {"shared_negatives": True, "conditional_loss_weight": 1.0, "loss": "crossentropy"}

@@ -32,12 +32,17 @@ def test_finite_for_every_finite_input(values):
     assert mapped.isfinite().all() and x.grad.isfinite().all()
 
 
+def test_the_factors_slope_is_autograds():
+    cosines = doubles([-2, -1 + 1e-5, -0.999, -0.5, 0.3, 0.999, 1 - 1e-5, 2]).requires_grad_()
+    factors, slopes = logarithm_factor(cosines)
+    torch.testing.assert_close(slopes, *torch.autograd.grad(factors.sum(), cosines))
+
+
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
 def test_singular_points(dtype):
-    cosines = torch.tensor([-3, -1, -1 + 1e-7, 1 - 1e-7, 1, 3], dtype=dtype, requires_grad=True)
-    factors = logarithm_factor(cosines)
-    factors.sum().backward()
-    assert factors.isfinite().all() and cosines.grad.isfinite().all()
+    cosines = torch.tensor([-3, -1, -1 + 1e-7, 1 - 1e-7, 1, 3], dtype=dtype)
+    factors, slopes = logarithm_factor(cosines)
+    assert factors.isfinite().all() and slopes.isfinite().all()
     assert factors[3:].tolist() == pytest.approx([0.5] * 3, abs=1e-6)
     # A matrix of zeros, and one whose trace puts θ at the pole.
     for row in ([math.pi / 2, 0, 0, math.pi / 2], [math.pi, 0, 0, math.pi / 2]):

@@ -1,6 +1,6 @@
 import pytest
 import torch
-from pykeen.losses import CrossEntropyLoss
+from pykeen.losses import CrossEntropyLoss, MarginRankingLoss
 from torch.nn import functional
 
 from pykeen_nested.nn.linear import Query, inner_products
@@ -8,7 +8,7 @@ from pykeen_nested.nn.losses import BalancedSoftplusLoss, shared_loss
 from pykeen_nested.nn.sampling import Candidates, EntitySampler
 
 
-@pytest.mark.parametrize("loss", [CrossEntropyLoss(), BalancedSoftplusLoss()])
+@pytest.mark.parametrize("loss", [CrossEntropyLoss(), BalancedSoftplusLoss(), MarginRankingLoss()])
 def test_shared_loss_equals_a_loop_over_rows(loss):
     # What a query was built from: not drawn, the answer itself, and drawn.
     given = torch.tensor([1, 2, 7, 4])
@@ -30,9 +30,11 @@ def test_shared_loss_equals_a_loop_over_rows(loss):
             drawn = [c for c in ids if c not in own]
             rows.append(torch.cat([scores[i, own], scores[i, drawn] + corrections[drawn]]))
         slow = -torch.stack([row.log_softmax(0)[0] for row in rows]).mean()
+    elif isinstance(loss, BalancedSoftplusLoss):
+        wrong = torch.stack([functional.softplus(scores[i, ids]).mean() for i, ids in enumerate(rivals)])
+        slow = (functional.softplus(-true).mean() + wrong.mean()) / 2
     else:
-        wrong = torch.cat([scores[i, ids] for i, ids in enumerate(rivals)])
-        slow = (functional.softplus(-true).mean() + functional.softplus(wrong).mean()) / 2
+        slow = torch.cat([1 + scores[i, ids] - true[i] for i, ids in enumerate(rivals)]).relu().mean()
     torch.testing.assert_close(fast, slow)
     torch.testing.assert_close(*(torch.autograd.grad(value, [table, vectors]) for value in (fast, slow)))
 

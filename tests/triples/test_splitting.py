@@ -5,6 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pykeen_nested import InputError, NestedTriplesFactory, TemporalTriplesFactory, Timeline
+from pykeen_nested.datasets import files
+from pykeen_nested.datasets.nested_example import nested_example_tables
+from pykeen_nested.datasets.temporal_example import temporal_example_table
 from tests.helpers import dated, labelled
 
 
@@ -88,3 +91,12 @@ def test_granularities(granularity, labels):
 def test_too_many_steps_are_refused():
     with pytest.raises(InputError, match="limit is 100,000"):
         Timeline.from_times(np.arange(100_001))
+
+
+def test_only_the_default_split_is_capped(monkeypatch):
+    monkeypatch.setattr(files, "MAX_HELD_OUT", 7)
+    facts, links = nested_example_tables(40)
+    capped, shared = (files.Files(triples=facts, nested=links, ratios=ratios) for ratios in (None, (0.8, 0.1, 0.1)))
+    assert [(part.num_triples, len(part.nested_triples)) for part in capped._tup()] == [(746, 306), (7, 7), (7, 7)]
+    assert (shared.testing.num_triples, len(shared.testing.nested_triples)) == (76, 32)
+    assert files.Files(quadruples=temporal_example_table(12)).testing.num_triples == 7

@@ -1,0 +1,50 @@
+"""The least that each step could cost: its matrix products, by the library that we use, and ranking's one pass."""
+
+import math
+from functools import partial
+
+import torch
+from torch.nn.functional import embedding_bag
+
+from benchmarks.records import seconds
+from pykeen_nested.evaluation.ranking import CPU_CHUNK
+from pykeen_nested.nn.linear import inner_products
+
+
+@torch.no_grad()
+def product(rows, columns, width):
+    return seconds(partial(inner_products, torch.randn(rows, width), torch.randn(columns, width)), 5)
+
+
+def softmax_products(queries, candidates, width):
+    """The scores, and the gradients of their two factors."""
+    shapes = (queries, candidates, width), (queries, width, candidates), (width, candidates, queries)
+    return sum(product(*shape) for shape in shapes)
+
+
+def epoch(model, steps):
+    width, entities = model.tail_table.shape[0], len(model.entity_sampler().ids)
+    sides = 1 if model.use_inverse_triples else 2
+    step = softmax_products(sides * math.ceil(model.num_training_rows / steps), entities, width)
+    if rows := round(len(getattr(model, "nested_triples", ())) * getattr(model, "nested_passes", 0) / steps):
+        facts = len(model.fact_sampler(model.nested_triples[:, 0]).ids)
+        step += softmax_products(2 * rows, facts, model.nested_interaction.slots * width)
+        step += softmax_products(4 * rows, entities, width) if model.conditional_loss_weight else 0
+    return step * steps
+
+
+def ranking(model, form):
+    """Each distinct question is scored once, and each answer is compared with its candidates once."""
+    questions, width = len(form.asked.questions.unique(dim=0)), model.tail_table.shape[0]
+    rows = min(max(CPU_CHUNK // form.num_candidates, 16), questions)
+    if form.task == "triple":
+        parts = torch.randn(2 * model.num_entities + model.num_relations, rows)
+        bags = model.facts + torch.tensor([0, model.num_entities, model.num_entities + model.num_relations])
+        scoring = 2 * product(model.num_entities, rows, width) + seconds(
+            partial(embedding_bag, bags, parts, mode="sum")
+        )
+    else:
+        scoring = product(rows, form.num_candidates, width)
+    scores = torch.randn(rows, form.num_candidates)
+    comparing = seconds(lambda: (scores > scores[:, :1]).sum(1))
+    return (scoring * questions + comparing * len(form.asked.answers)) / rows

@@ -1,0 +1,109 @@
+"""Time and peak memory of each step from files to an answer, for one graph, in a process of its own."""
+
+import tempfile
+import time
+from contextlib import suppress
+from functools import partial
+
+import numpy as np
+from pykeen.training import TrainingCallback
+
+import pykeen_nested
+from benchmarks import bare
+from benchmarks.records import measured, seconds
+from pykeen_nested.datasets.base import ExtendedDataset
+from pykeen_nested.datasets.files import MAX_HELD_OUT, read_files
+from pykeen_nested.evaluation import evaluators
+from pykeen_nested.models import MODELS
+from pykeen_nested.recipes import load_dataset, recipe_settings
+from pykeen_nested.runs import open_dataset
+from pykeen_nested.storage import TrainedModel, write_model
+
+
+class StepClock(TrainingCallback):
+    """Notes when each step ends, and cuts the training short after ``limit`` of them."""
+
+    def __init__(self, limit=None):
+        super().__init__()
+        self.ends, self.limit = [], limit
+
+    def post_batch(self, **kwargs):
+        self.ends.append(time.perf_counter())
+        if len(self.ends) == self.limit:
+            raise StopIteration
+
+
+def train(training, settings, clock):
+    """One epoch of a recipe's settings, with no evaluation."""
+    model = MODELS[settings["model"]](
+        triples_factory=training, loss=settings["loss"], random_seed=0, **settings.get("model_kwargs", {})
+    )
+    optimizer = {name: settings[name] for name in ("optimizer", "optimizer_kwargs")}
+    loop = pykeen_nested.QueryTrainingLoop(
+        model=model, triples_factory=training, **optimizer, **settings.get("training_loop_kwargs", {})
+    )
+    with suppress(StopIteration):
+        loop.train(training, **settings["training_kwargs"] | {"num_epochs": 1}, callbacks=clock, use_tqdm=False)
+    return model
+
+
+def step_milliseconds(runs, rounds=3, limit=25):
+    """The median step of each (data, model) run. The runs take turns, so that a slow spell hits them alike."""
+    datasets = {str(data): open_dataset(**data) for data, _ in runs.values()}
+    steps = {name: [] for name in runs}
+    for name, (data, model) in list(runs.items()) * rounds:
+        dataset = datasets[str(data)]
+        train(dataset.training, recipe_settings(dataset, model), clock := StepClock(limit))
+        steps[name] += np.diff(clock.ends).tolist()
+    return {name: 1000 * np.median(times) for name, times in steps.items()}
+
+
+def rank_tasks(model, dataset, evaluator):
+    known = [dataset.training.mapped_triples, dataset.validation.mapped_triples]
+    records, rank_forms = {}, evaluators.rank_forms
+    for task in evaluator.all_tasks:
+        evaluate = partial(
+            evaluator(task).evaluate, model, dataset.testing.mapped_triples, additional_filter_triples=known
+        )
+        with measured(records, task):
+            evaluate(use_tqdm=False)
+        if records[task]["seconds"] < 2:
+            records[task]["seconds"] = seconds(partial(evaluate, use_tqdm=False))
+        evaluators.rank_forms = lambda forms, *_: sum(bare.ranking(model, form) for form in forms)
+        records[task]["bare"] = evaluate()
+        evaluators.rank_forms = rank_forms
+    return records
+
+
+def all_steps(data, recipe="default", test_rows=MAX_HELD_OUT, **changes):
+    """``data`` is a dataset's name, or the options that name files."""
+    records = {}
+    with measured(records, "load"):
+        dataset = load_dataset(dataset=data) if isinstance(data, str) else read_files(**data)[0]
+    if not isinstance(data, str):
+        with measured(records, "split"):
+            dataset = ExtendedDataset(*dataset.split([0.8, 0.1, 0.1], random_state=0, limit=test_rows))
+    settings = recipe_settings(dataset, recipe=recipe, **changes)
+    with measured(records, "epoch"):
+        model = train(dataset.training, settings, clock := StepClock())
+    steps = len(clock.ends)
+    # Without the model's set-up and the first step, which a run pays for once.
+    epoch = (clock.ends[-1] - clock.ends[0]) * steps / (steps - 1)
+    records["set-up"] = records["epoch"] | {"seconds": records["epoch"]["seconds"] - epoch}
+    records["epoch"] |= {"seconds": epoch, "steps": steps, "bare": bare.epoch(model, steps)}
+    is_dated = settings["evaluator"] == "temporal"
+    records |= rank_tasks(
+        model, dataset, pykeen_nested.TemporalEvaluator if is_dated else pykeen_nested.NestedEvaluator
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        with measured(records, "save"):
+            write_model(TrainedModel.of(model, dataset.training, [dataset.validation, dataset.testing]), folder, False)
+        with measured(records, "open"):
+            predictor = pykeen_nested.load(folder)
+    graph = predictor.graph
+    ids = graph.trained[4 if is_dated else 3][0]
+    question = {part: labels.texts[i] for part, labels, i in zip(graph.parts, graph.labels, ids, strict=False)}
+    with measured(records, "predict"):
+        latency = seconds(partial(predictor.predict, **question | {"tail": None}), 10)
+    records["predict"] |= {"seconds": latency, "bare": bare.product(1, model.num_entities, model.tail_table.shape[0])}
+    return records
