@@ -25,12 +25,12 @@ def _one_epoch(model, dataset, folder):
     options, config = f"--model {model} --dataset {dataset} --epochs 1", Path(folder, f"{dataset}.yaml")
     config.write_bytes(subprocess.check_output([sys.executable, "-m", "pykeen_nested", "recipe", *options.split()]))
     arguments = f'model="{model}", dataset="{dataset}", epochs=1'
-    evaluator = "nested" if model.startswith("NestE") else "temporal"
+    stock = f'pipeline({arguments}, evaluator="{"nested" if model.startswith("NestE") else "temporal"}")'
     return {
         "our pipeline": f"python -c 'import pykeen_nested; pykeen_nested.pipeline({arguments})'",
         "our command": f"pykeen-nested train {options} --output run",
         "pykeen experiments run": f"pykeen experiments run {config} -d out --discard-replicates",
-        "PyKEEN's pipeline": f"python -c 'from pykeen.pipeline import *; pipeline({arguments}, evaluator=\"{evaluator}\")'",
+        "PyKEEN's pipeline": f"python -c 'from pykeen.pipeline import pipeline; {stock}'",
         "pykeen train": f"pykeen train {model.lower().replace('-', '')} --dataset {dataset.lower()} --number-epochs 1",
     }
 

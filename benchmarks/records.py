@@ -87,6 +87,7 @@ def machine():
 
 
 def store(name, record):
-    text = json.dumps(record | {"machine": machine()}, indent=1)
+    commit = subprocess.check_output(["git", "rev-parse", "--short", "HEAD"], cwd=RESULTS, text=True).strip()
+    text = json.dumps(record | {"commit": commit, "machine": machine()}, indent=1)
     (RESULTS / f"{name}.json").write_text(text + "\n")
     print(name, text, flush=True)

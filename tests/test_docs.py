@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from benchmarks import report
 from pykeen_nested.cli import main
 
 BLOCK = re.compile(r"```(python|console)\n(.*?)```", re.S)
@@ -25,3 +26,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
         for command in re.findall(r"^\$ pykeen-nested (.*)", code, re.M):
             result = CliRunner().invoke(main, shlex.split(command), catch_exceptions=False)
             assert result.exit_code == 0, result.output
+
+
+@pytest.mark.parametrize("page", report.PAGES, ids=lambda page: page.stem)
+def test_tables_show_the_stored_runs(page):
+    assert page.read_text("utf-8") == report.rewritten(page)
