@@ -55,15 +55,17 @@ def uninitialized_tables() -> Iterator[None]:
 
 
 class RowTable(Representation):
-    """An embedding table that can give sparse gradients, so that a step costs the same on a graph of any size."""
+    """An embedding table that can give sparse gradients, so that a step costs the same on a graph of any size.
+
+    It is zero until :meth:`reset_parameters`, which a model calls when it is built.
+    """
 
     def __init__(self, max_id: int, width: int, initializer: Initializer = init_small_normal_) -> None:
         super().__init__(max_id=max_id, shape=width, unique=False)
-        self.weight = nn.Parameter(torch.empty(max_id, width))
+        self.weight = nn.Parameter(torch.zeros(max_id, width))
         self.initializer = initializer
         #: Set by the training loop, while it runs with an optimizer that takes sparse gradients.
         self.sparse = False
-        self.reset_parameters()
 
     @torch.no_grad()
     def reset_parameters(self) -> None:

@@ -3,6 +3,9 @@
 import torch
 from torch import Tensor
 
+# With a table this many times longer than the rows sought, it is cheaper to sift it than to sort it all.
+_FEW = 20
+
 
 def row_keys(*tables: Tensor) -> tuple[Tensor, ...]:
     """One key for each row of each table. Keys are equal, and ordered, as the rows are."""
@@ -13,7 +16,7 @@ def row_keys(*tables: Tensor) -> tuple[Tensor, ...]:
         if bound * size >= 2**63:
             distinct, keys = keys.unique(return_inverse=True)
             bound = len(distinct)
-        keys = keys * size + column
+        keys.mul_(size).add_(column)
         bound *= size
     return keys.split([len(table) for table in tables])
 
@@ -42,8 +45,11 @@ def find_keys(keys: Tensor, ascending: Tensor) -> Tensor:
 def find_rows(rows: Tensor, table: Tensor) -> Tensor:
     """The position of each row in the table, or -1."""
     keys, table_keys = row_keys(rows, table)
-    ascending, order = table_keys.sort(stable=True)
-    return torch.cat([order, order.new_tensor([-1])])[find_keys(keys, ascending)]
+    positions = torch.arange(len(table), device=table.device)
+    if _FEW * len(rows) < len(table):
+        positions = positions[find_keys(table_keys, keys.unique()) >= 0]
+    ascending, order = table_keys[positions].sort(stable=True)
+    return torch.cat([positions[order], order.new_tensor([-1])])[find_keys(keys, ascending)]
 
 
 def rows_outside(rows: Tensor, table: Tensor) -> Tensor:
