@@ -140,7 +140,8 @@ def file_grid(path: Path, width: int | None, options: ReadOptions) -> Grid:
             io.BytesIO(content),
             sep=separator,
             names=range(num_columns),
-            dtype="category",
+            # Not "category", which turns a column of 007 and 008 into numbers.
+            dtype=object,
             low_memory=False,
             na_filter=False,
             skip_blank_lines=False,
@@ -151,6 +152,4 @@ def file_grid(path: Path, width: int | None, options: ReadOptions) -> Grid:
         found = re.search(r"line (\d+), saw (\d+)", str(error))
         fault = f", line {found[1]}: has {found[2]} cells, more than the lines above" if found else f": {error}"
         raise InputError(f"{path}{fault}. Put quotes around a label that holds {separator!r}.") from error
-    return Grid(
-        str(path), [_stripped(cells.array.codes, cells.array.categories.tolist()) for _, cells in frame.items()]
-    )
+    return Grid(str(path), [_stripped(*pd.factorize(cells.to_numpy())) for _, cells in frame.items()])

@@ -4,6 +4,7 @@ from pykeen.losses import loss_resolver
 from pykeen.nn import interaction_resolver, representation_resolver
 
 from pykeen_nested.nn.interactions import (
+    DatedInteraction,
     LinearInteraction,
     NestEInteraction,
     TComplExInteraction,
@@ -18,6 +19,7 @@ from pykeen_nested.nn.representations import LieRepresentation
 
 __all__ = [
     "BalancedSoftplusLoss",
+    "DatedInteraction",
     "LieRepresentation",
     "LinearInteraction",
     "NestEInteraction",
@@ -29,8 +31,7 @@ __all__ = [
     "lie_map",
 ]
 
-for _interaction in LinearInteraction.__subclasses__():
+for _interaction in (NestEInteraction, NestENestedInteraction, *DatedInteraction.__subclasses__()):
     interaction_resolver.register(_interaction)
-interaction_resolver.register(NestENestedInteraction)
 representation_resolver.register(LieRepresentation)
 loss_resolver.register(BalancedSoftplusLoss)

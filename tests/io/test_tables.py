@@ -138,3 +138,8 @@ def test_frames_keep_their_types_as_text():
     assert dated(TemporalTriplesFactory.from_path(frame)) == {("7", "NA", "1.5", "2014-03-02")}
     with pytest.raises(InputError, match="row 1: the tail is missing"):
         read(pd.DataFrame([["a", "r", "b"], ["a", "r", None]]))
+
+
+def test_whole_columns_of_numbers_or_truth_values_stay_text(write):
+    factory = NestedTriplesFactory.from_path(write("007,true,1.50\n7,False,1e3\n"))
+    assert labelled(factory)[0] == {("007", "true", "1.50"), ("7", "False", "1e3")}
