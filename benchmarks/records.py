@@ -18,6 +18,13 @@ from importlib.metadata import version
 from pathlib import Path
 
 RESULTS = Path(__file__).with_name("results")
+# A small process in between, since a child's peak memory starts at its parent's.
+_TIMER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9)
+"""
 
 
 def seconds(function, repeats=3):
@@ -53,22 +60,18 @@ def in_new_process(function, *arguments, **options):
 def measure_command(command):
     """Run a command in an empty folder. Give its seconds, its peak memory, and the metrics that it wrote to run/."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as log:
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            shlex.split(command), cwd=folder, env=os.environ | {"PATH": path}, stdout=log, stderr=log
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        record = {"command": command, "seconds": time.perf_counter() - start, "peak_gb": usage.ru_maxrss * 1024 / 1e9}
-        if status:
-            log.seek(0)
-            raise RuntimeError(f"{command} failed:\n{log.read()[-3000:]}")
+    with tempfile.TemporaryDirectory() as folder:
+        arguments = [sys.executable, "-c", _TIMER, *shlex.split(command)]
+        run = subprocess.run(arguments, cwd=folder, env=os.environ | {"PATH": path}, capture_output=True, text=True)
+        if run.returncode:
+            raise RuntimeError(f"{command} failed:\n{run.stderr[-3000:]}")
+        record = {"command": command} | dict(zip(("seconds", "peak_gb"), map(float, run.stdout.split()), strict=True))
         metrics = Path(folder, "run", "metrics.json")
         return record | (json.loads(metrics.read_text()) if metrics.exists() else {})
 
 
 def measure_baselines():
-    """In a process of their own, since a child's peak memory starts at its parent's."""
+    """In a process of their own, as the measured steps are."""
     run = subprocess.run([sys.executable, "-m", "benchmarks.baselines"], capture_output=True, text=True, check=True)
     return json.loads(run.stdout)
 

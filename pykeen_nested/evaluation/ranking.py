@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from pykeen_nested.errors import DivergedError
 from pykeen_nested.processes import team
@@ -57,6 +58,16 @@ def _number_questions(asked: Tensor, known: Tensor) -> tuple[Tensor, Tensor]:
     return numbers[inverse], torch.cat([numbers, numbers.new_tensor([-1])])[find_keys(known_keys, distinct)]
 
 
+def _count_rivals(scores: Tensor, true: Tensor, flags: Tensor) -> Tensor:
+    """In each of the first rows, how many scores are above its true one, and how many are not below."""
+    # Where rows are interleaved in memory, comparing all is faster than picking some.
+    size = len(true) if scores.is_contiguous() else len(scores)
+    bounds = functional.pad(true, (0, size - len(true))).unsqueeze(1)
+    # Comparing into floats is several times faster than summing booleans, and exact up to 2^24.
+    counts = [compare(scores[:size], bounds, out=flags[:size]).sum(1) for compare in (torch.gt, torch.ge)]
+    return torch.stack(counts)[:, : len(true)]
+
+
 def rank(
     scorer: Callable[[Tensor], Tensor],
     asked: Answers,
@@ -92,27 +103,28 @@ def rank(
     edges = torch.arange(0, len(questions) + chunk_rows, chunk_rows, device=device).clamp_max(len(questions))
     hidden_edges = torch.searchsorted(hidden_numbers, edges).tolist()
     tallies = torch.zeros(3, len(numbers), dtype=torch.long, device=device)
-    above, not_below, hidden_self = tallies
+    flags = torch.empty(0)
     for chunk, first in list(enumerate(edges[:-1].tolist()))[team().rank :: team().size]:
         rows = slice(first, first + chunk_rows)
         scores = require_finite(scorer(questions[rows]))
         # Round j ranks the j-th answer of each question that has one. Those questions come first.
-        sizes = (counts[rows] > torch.arange(int(counts[first]), device=device).unsqueeze(1)).sum(1).tolist()
-        rounds = [by_number[starts[first : first + size] + j] for j, size in enumerate(sizes)]
-        true_scores = [scores[: len(ids)].gather(1, asked.answers[ids].unsqueeze(1)) for ids in rounds]
+        has_answer = counts[rows] > torch.arange(int(counts[first]), device=device).unsqueeze(1)
+        rounds, own_rows = has_answer.nonzero().unbind(1)
+        ids = by_number[starts[first + own_rows] + rounds]
+        places = own_rows, asked.answers[ids]
+        true_scores = scores[places].split(has_answer.sum(1).tolist())
         part = slice(hidden_edges[chunk], hidden_edges[chunk + 1])
         scores[hidden_numbers[part] - first, hidden_answers[part]] = -torch.inf
         if excluded is not None:
             scores.index_fill_(1, excluded, -torch.inf)
-        # Comparing into floats is several times faster than summing booleans, and exact up to 2^24.
-        flags = torch.empty_like(scores, dtype=scores.dtype if num_candidates <= 2**24 else torch.float64)
-        for ids, true in zip(rounds, true_scores, strict=True):
-            rivals, out = scores[: len(ids)], flags[: len(ids)]
-            above[ids] = torch.gt(rivals, true, out=out).sum(1).long()
-            not_below[ids] = torch.ge(rivals, true, out=out).sum(1).long()
-            hidden_self[ids] = rivals.gather(1, asked.answers[ids].unsqueeze(1)).squeeze(1).isinf().long()
-        progress(sum(sizes) * team().size)
-    team().add_up(tallies)
+        if flags.shape != scores.shape:
+            flags = torch.empty_like(scores, dtype=scores.dtype if num_candidates <= 2**24 else torch.float64)
+        counted = torch.cat([_count_rivals(scores, true, flags) for true in true_scores], dim=1)
+        tallies[:, ids] = torch.cat([counted.long(), scores[places].isinf().long().unsqueeze(0)])
+        progress(len(ids) * team().size)
+        # Freed before the next are made, they leave their memory warm.
+        del scores
+    above, not_below, hidden_self = team().add_up(tallies)
 
     if excluded is not None:
         hidden_numbers = hidden_numbers[~torch.isin(hidden_answers, excluded)]
