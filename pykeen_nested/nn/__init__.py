@@ -31,7 +31,9 @@ __all__ = [
     "lie_map",
 ]
 
-for _interaction in (NestEInteraction, NestENestedInteraction, *DatedInteraction.__subclasses__()):
+interaction_resolver.register(NestEInteraction)
+interaction_resolver.register(NestENestedInteraction)
+for _interaction in DatedInteraction.__subclasses__():
     interaction_resolver.register(_interaction)
 representation_resolver.register(LieRepresentation)
 loss_resolver.register(BalancedSoftplusLoss)
