@@ -1,4 +1,4 @@
-"""The least that each step could cost: its matrix products, by the library that we use, and ranking's one pass."""
+"""Each step's bare matrix products, by the library that we use, and for ranking one plain comparison pass."""
 
 import math
 from functools import partial

@@ -133,7 +133,7 @@ def training_steps():
 def commands():
     yield "Call", "Time", "Peak"
     for name, cost in run("speed")["commands"].items():
-        yield name if "one epoch" in name else f"`{name}`", _time(cost["seconds"]), f"{cost['peak_gb']:.1f} GB"
+        yield name if "one epoch" in name else f"`{name}`", _time(cost["seconds"]), f"{cost['peak_gb']:.2f} GB"
 
 
 def default_call():
