@@ -5,14 +5,15 @@ python -m benchmarks.accuracy NestE-SB:DBHE TNTComplEx-Lie:ICEWS14
 
 import argparse
 
-from benchmarks.records import measure_baselines, measure_command, store
+from benchmarks.baselines import measure_baselines
+from benchmarks.records import in_new_process, measure_command, store
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runs", nargs="+", metavar="MODEL:DATASET")
     parser.add_argument("--untimed", action="store_true", help="the machine is busy: store the metrics alone")
     arguments = parser.parse_args()
-    baselines = None if arguments.untimed else measure_baselines()
+    baselines = None if arguments.untimed else in_new_process(measure_baselines)
     for model, dataset in (run.split(":") for run in arguments.runs):
         record = measure_command(f"pykeen-nested train --model {model} --dataset {dataset} --seed 0 --output run")
         if baselines:

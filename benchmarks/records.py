@@ -70,12 +70,6 @@ def measure_command(command):
         return record | (json.loads(metrics.read_text()) if metrics.exists() else {})
 
 
-def measure_baselines():
-    """In a process of their own, as the measured steps are."""
-    run = subprocess.run([sys.executable, "-m", "benchmarks.baselines"], capture_output=True, text=True, check=True)
-    return json.loads(run.stdout)
-
-
 def machine():
     info = Path("/proc/cpuinfo").read_text()
     name, family, model = (

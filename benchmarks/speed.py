@@ -3,8 +3,9 @@
 import tempfile
 
 from benchmarks import interfaces, latency
+from benchmarks.baselines import measure_baselines
 from benchmarks.graphs import SHAPES, write_graph
-from benchmarks.records import in_new_process, measure_baselines, store
+from benchmarks.records import in_new_process, store
 from benchmarks.steps import all_steps, step_milliseconds
 from pykeen_nested.models import MODELS
 from pykeen_nested.recipes import recipe_settings
@@ -23,7 +24,7 @@ def generated(kind):
 
 
 def main():
-    record = {"command": "python -m benchmarks.speed", "seed": 0, "baselines": measure_baselines()}
+    record = {"command": "python -m benchmarks.speed", "seed": 0, "baselines": in_new_process(measure_baselines)}
     steps = {name: in_new_process(all_steps, name) for name in ("DBHE", "FBHE", "ICEWS14", "ICEWS05-15")}
     steps |= {f"{name}, paper": in_new_process(all_steps, name, "paper") for name in ("DBHE", "ICEWS14")}
     runs = {name: ({"dataset": "DBHE" if name.startswith("NestE") else "ICEWS14"}, name) for name in MODELS}

@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import shutil
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from pykeen.pipeline import PipelineResult
 from pykeen.training import training_loop_resolver
 
 from pykeen_nested import __version__
+from pykeen_nested.arguments import only_given
 from pykeen_nested.datasets.files import Files, read_files
 from pykeen_nested.errors import InputError, NoFactsError
 from pykeen_nested.predict.predictor import Predictor
@@ -29,13 +31,9 @@ logger = logging.getLogger(__name__)
 CHECKPOINTS = ".checkpoints"
 
 
-def _given(arguments: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in arguments.items() if value is not None}
-
-
 def open_dataset(dataset: Any = None, **files: Any) -> Dataset:
     """A dataset by its name, or else the user's files, split if they are not yet."""
-    files = _given(files)
+    files = only_given(files)
     if dataset is None:
         return Files(**files)
     if extra := sorted(files.keys() - {"granularity", "random_state"}):
@@ -53,7 +51,7 @@ def inspect(dataset: Any = None, **files: Any) -> dict[str, Any]:
     :param files: the arguments of :func:`pykeen_nested.datasets.files.read_files`
     """
     try:
-        parts = read_files(**_given(files)) if dataset is None else open_dataset(dataset, **files)._tup()
+        parts = read_files(**only_given(files)) if dataset is None else open_dataset(dataset, **files)._tup()
     except NoFactsError as error:
         counts = ("entities", "relations", "triples", "nested_relations", "nested_triples")
         return {**dict.fromkeys(counts, 0), "remarks": error.remarks}
@@ -80,17 +78,17 @@ def _plan(
     **data: Any,
 ) -> tuple[Dataset, dict[str, Any]]:
     dataset = open_dataset(random_state=seed, **data)
-    changes: dict[str, Any] = {"random_seed": seed} | _given({"epochs": epochs, "device": device})
+    changes: dict[str, Any] = {"random_seed": seed} | only_given({"epochs": epochs, "device": device})
     changes |= settings or {}
     _require_device(changes.get("device"))
-    changes["model_kwargs"] = _given({"embedding_dim": embedding_dim}) | changes.get("model_kwargs", {})
+    changes["model_kwargs"] = only_given({"embedding_dim": embedding_dim}) | changes.get("model_kwargs", {})
     return dataset, recipe_settings(dataset, model, recipe, **changes)
 
 
 def as_config(**arguments: Any) -> dict[str, Any]:
     """The PyKEEN config of what :func:`train` measures, given its arguments."""
     _, settings = _plan(**arguments)
-    planned = ("model", "recipe", "epochs", "embedding_dim", "seed", "device", "settings", "dataset")
+    planned = {*signature(_plan).parameters, "dataset"}
     files = {name: value for name, value in arguments.items() if name not in planned}
     if "dataset" not in arguments:
         files["random_state"] = arguments.get("seed", 0)
@@ -111,7 +109,7 @@ def _run(settings: dict[str, Any], checkpoint: Path, **data: Any) -> PipelineRes
 
 def _fingerprint(dataset: Any, settings: dict[str, Any]) -> str:
     """Tells runs apart, so that only the same command on the same data resumes."""
-    digest = hashlib.sha256(json_bytes([__version__, sorted(_given(settings | {"use_tqdm": None}).items())]))
+    digest = hashlib.sha256(json_bytes([__version__, sorted(only_given(settings | {"use_tqdm": None}).items())]))
     for factory in map(as_extended, dataset._tup()):
         digest.update(b"".join(data_bytes(factory, factory.without_facts())))
     return digest.hexdigest()[:16]
@@ -181,7 +179,7 @@ def train(
     metrics["measured_on"] = "the test split" if whole is None else "a test split, before the refit on every fact"
 
     sources = {
-        name: value for name, value in _given(data).items() if isinstance(value, str | os.PathLike | int | tuple)
+        name: value for name, value in only_given(data).items() if isinstance(value, str | os.PathLike | int | tuple)
     }
     config = {"recipe": recipe, "data": sources, "refit": whole is not None, "pipeline": settings}
     held_out = dataset._tup()[1:] if whole is None else ()

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 import pykeen_nested
+from pykeen_nested.arguments import only_given
 from pykeen_nested.cli import options
 from pykeen_nested.errors import DivergedError, InputError, LostProcessError
 
@@ -36,10 +37,6 @@ def _display() -> Any:
     return display
 
 
-def _given(arguments: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in arguments.items() if value is not None}
-
-
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
 @click.version_option(pykeen_nested.__version__)
 def main() -> None:
@@ -52,7 +49,7 @@ def main() -> None:
 def inspect(as_json: bool, **data: Any) -> None:
     """Say what is read from the data, and what is left out."""
     display = _display()
-    summary = pykeen_nested.inspect(**_given(data))
+    summary = pykeen_nested.inspect(**only_given(data))
     click.echo(json.dumps(summary) if as_json else display.summary_text(summary))
 
 
@@ -66,7 +63,7 @@ def train(output: Path, settings: dict[str, Any], **arguments: Any) -> None:
     display = _display()
     try:
         predictor = pykeen_nested.train(
-            output, settings={"use_tqdm": sys.stderr.isatty()} | settings, **_given(arguments)
+            output, settings={"use_tqdm": sys.stderr.isatty()} | settings, **only_given(arguments)
         )
     except KeyboardInterrupt:
         click.echo("\nInterrupted. The same command resumes.", err=True)
@@ -87,7 +84,7 @@ def recipe(**arguments: Any) -> None:
     from pykeen_nested.runs import as_config
 
     _display()
-    click.echo(yaml.safe_dump(as_config(**_given(arguments)), sort_keys=False, allow_unicode=True), nl=False)
+    click.echo(yaml.safe_dump(as_config(**only_given(arguments)), sort_keys=False, allow_unicode=True), nl=False)
 
 
 @main.command()
@@ -114,8 +111,8 @@ def predict(
     display = _display()
     format_name = display.prepare_output(output, format_name, overwrite, _ANSWER_FORMATS)
     names = ("head", "relation", "tail", "time", "nested_relation", "head2", "relation2", "tail2")
-    parts = _given({name: asking.pop(name) for name in names})
-    reading = _given({name: asking.pop(name) for name in ("header", "separator", "encoding")})
+    parts = only_given({name: asking.pop(name) for name in names})
+    reading = only_given({name: asking.pop(name) for name in ("header", "separator", "encoding")})
     if bool(parts) == (questions is not None):
         raise click.UsageError("Give either the parts of one question, such as --head and --relation, or --questions.")
     predictor = pykeen_nested.load(directory)
@@ -132,7 +129,7 @@ def predict(
 def evaluate(directory: Path, per_relation: bool, as_json: bool, **files: Any) -> None:
     """Measure a saved model on new test files."""
     display = _display()
-    results = pykeen_nested.load(directory).evaluate(**_given(files))
+    results = pykeen_nested.load(directory).evaluate(**only_given(files))
     if per_relation:
         display.write_output(results.per_relation(), None, "jsonl" if as_json else "table")
     else:

@@ -13,7 +13,7 @@ from pykeen_nested.triples.rows import find_keys, first_occurrences, row_keys
 
 #: How many scores are held at once. Two such matrices fit a CPU's last cache.
 CPU_CHUNK = 3_000_000
-# On a GPU: the bytes that a score takes with its temporaries, and the size past which a chunk is no faster.
+# On a GPU: the bytes allowed for a score with its temporaries, and a cap on a chunk. Neither is tuned on one.
 _GPU_BYTES_PER_SCORE, _MAX_GPU_CHUNK = 32, 256_000_000
 # Fewer rows than this would leave a matrix product waiting for memory.
 _MIN_CHUNK_ROWS = 16

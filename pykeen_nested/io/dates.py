@@ -87,6 +87,11 @@ def _by_pattern(texts: np.ndarray, pattern: str) -> np.ndarray:
     return times.tz_localize(None).to_numpy().astype("datetime64[us]")
 
 
+def parse_integers(texts: Sequence[str]) -> np.ndarray:
+    """Read texts that match :data:`INTEGER`."""
+    return np.array([int(text.partition(".")[0]) for text in texts], dtype=np.int64)
+
+
 def parse_times(texts: Sequence[str], date_format: str | None, place: Locator) -> np.ndarray:
     """Read distinct texts: as integers if all are, and else as times, in UTC where they have an offset."""
     cells = np.array(texts, dtype=object)
@@ -99,7 +104,7 @@ def parse_times(texts: Sequence[str], date_format: str | None, place: Locator) -
     if order not in (None, "dmy", "mdy"):
         raise InputError(f"Unknown date format {date_format!r}. Give dmy, mdy, or a pattern such as %d/%m/%y.")
     if all(map(INTEGER.fullmatch, texts)) and not all(map(_COMPACT_DAY.fullmatch, texts)):
-        return np.array([int(text.partition(".")[0]) for text in texts], dtype=np.int64)
+        return parse_integers(texts)
     times = np.full(len(cells), "NaT", dtype="datetime64[us]")
     is_iso = np.array([_ISO_DAY.match(text) is not None for text in texts])
     times[is_iso] = _by_pattern(cells[is_iso], "ISO8601")

@@ -121,7 +121,7 @@ class TComplExInteraction(DatedInteraction):
 
     def operator(self, *r: Tensor) -> Operator:
         relation, time = r
-        full = multiply(relation, time, COMPLEX)
+        full = multiply(relation, time, self.time_algebra)
         return Operator(full, factors=[full])
 
 
@@ -140,7 +140,7 @@ class TNTComplExInteraction(DatedInteraction):
 
     def operator(self, *r: Tensor) -> Operator:
         relation, static, time = r
-        dated = multiply(relation, time, COMPLEX)
+        dated = multiply(relation, time, self.time_algebra)
         return Operator(dated + static, factors=[dated, static])
 
     def time_query(self, pair: Tensor, *relation: Tensor) -> Query:
@@ -188,7 +188,7 @@ class TeASTInteraction(DatedInteraction):
 
     def operator(self, *r: Tensor) -> Operator:
         relation, time, phase = r
-        full = torch.add(self._spiral(phase), multiply(relation, time, COMPLEX), alpha=math.pi)
+        full = torch.add(self._spiral(phase), multiply(relation, time, self.time_algebra), alpha=math.pi)
         return Operator(full, factors=[full])
 
     def time_query(self, pair: Tensor, *relation: Tensor) -> Query:

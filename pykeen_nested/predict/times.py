@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from pykeen_nested.errors import InputError
-from pykeen_nested.io.dates import INTEGER, Locator, parse_times
+from pykeen_nested.io.dates import INTEGER, Locator, parse_integers, parse_times
 from pykeen_nested.triples.timeline import Timeline, floor_times
 
 #: The granularities for which a year alone, or a month alone, names one step.
@@ -32,7 +32,7 @@ def read_times(timeline: Timeline, texts: Sequence[str], date_format: str | None
         for text in texts:
             if not INTEGER.fullmatch(text):
                 raise InputError(f"{place(text)}: {text!r} is not a whole number. The model knows {timeline}.")
-        return np.array([int(text.partition(".")[0]) for text in texts], dtype=np.int64)
+        return parse_integers(texts)
     times = parse_times(texts, date_format, place)
     if times.dtype.kind != "M":
         times = (times.clip(-99_999, 99_999) - 1970).astype("datetime64[Y]")
