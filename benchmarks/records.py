@@ -7,6 +7,7 @@ import os
 import platform
 import re
 import shlex
+import shutil
 import statistics
 import subprocess
 import sys
@@ -23,7 +24,8 @@ _TIMER = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
 subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9)
 """
 
 
@@ -57,15 +59,18 @@ def in_new_process(function, *arguments, **options):
         return pool.submit(function, *arguments, **options).result()
 
 
-def measure_command(command):
-    """Run a command in an empty folder. Give its seconds, its peak memory, and the metrics that it wrote to run/."""
+def measure_command(command, keep=None):
+    """Run a command in an empty folder. Give its costs, and the metrics that it wrote to run/, which can be kept."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     with tempfile.TemporaryDirectory() as folder:
         arguments = [sys.executable, "-c", _TIMER, *shlex.split(command)]
         run = subprocess.run(arguments, cwd=folder, env=os.environ | {"PATH": path}, capture_output=True, text=True)
         if run.returncode:
             raise RuntimeError(f"{command} failed:\n{run.stderr[-3000:]}")
-        record = {"command": command} | dict(zip(("seconds", "peak_gb"), map(float, run.stdout.split()), strict=True))
+        costs = zip(("seconds", "processor_time", "peak_gb"), map(float, run.stdout.split()), strict=True)
+        record = {"command": command} | dict(costs)
+        if keep:
+            shutil.copytree(Path(folder, "run"), keep, dirs_exist_ok=True)
         metrics = Path(folder, "run", "metrics.json")
         return record | (json.loads(metrics.read_text()) if metrics.exists() else {})
 

@@ -27,7 +27,7 @@ PUBLISHED_DATED = {
 
 @cache
 def run(name):
-    return json.loads((ROOT / "benchmarks" / "results" / f"{name}.json").read_text())
+    return json.loads(next((ROOT / "benchmarks" / "results").rglob(f"{name}.json")).read_text())
 
 
 def _mrr(ours, published=None):
