@@ -35,7 +35,8 @@ def epoch(model, steps):
 
 def ranking(model, form):
     """Each distinct question is scored once, and each answer is compared with its candidates once."""
-    questions, width = len(form.asked.questions.unique(dim=0)), model.tail_table.shape[0]
+    asked, form = form.asking.hide(form.statements), form.asking
+    questions, width = len(asked.questions.unique(dim=0)), model.tail_table.shape[0]
     rows = min(max(CPU_CHUNK // form.num_candidates, 16), questions)
     if form.task == "triple":
         parts = torch.randn(2 * model.num_entities + model.num_relations, rows)
@@ -46,5 +47,7 @@ def ranking(model, form):
     else:
         scoring = product(rows, form.num_candidates, width)
     scores = torch.randn(rows, form.num_candidates)
-    comparing = seconds(lambda: (scores > scores[:, :1]).sum(1))
-    return (scoring * questions + comparing * len(form.asked.answers)) / rows
+    # Into a buffer, since fresh memory would make the time swing with the allocator's state.
+    flags, true = torch.empty(scores.shape, dtype=torch.bool), scores[:, :1].clone()
+    comparing = seconds(lambda: torch.gt(scores, true, out=flags).sum(1, dtype=torch.int32), 9)
+    return (scoring * questions + comparing * len(asked.answers)) / rows

@@ -15,6 +15,7 @@ _EXPORTS = {
         *("TComplEx", "TNTComplEx", "TeLM", "TeAST", "TComplExLie", "TNTComplExLie", "TeLMLie", "TeASTLie"),
     ],
     "evaluation": ["NestedEvaluator", "TemporalEvaluator"],
+    "evidence": ["add_evidence"],
     "training": ["QueryTrainingLoop"],
     "recipes": ["pipeline"],
     "storage": ["save"],

@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import shutil
+from collections.abc import Mapping
 from inspect import signature
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ from pykeen_nested.errors import InputError, NoFactsError
 from pykeen_nested.predict.predictor import Predictor
 from pykeen_nested.processes import joined, team
 from pykeen_nested.recipes import load_dataset, recipe_settings
+from pykeen_nested.recipes.settings import with_evidence
 from pykeen_nested.storage.folder import json_bytes, require_free, write_atomically
 from pykeen_nested.storage.model import TrainedModel, as_extended, data_bytes, headline_metrics, write_model
 from pykeen_nested.training.loop import QueryTrainingLoop
@@ -74,11 +76,14 @@ def _plan(
     embedding_dim: int | None = None,
     seed: int = 0,
     device: str | None = None,
+    evidence: bool | Mapping[str, Any] | None = None,
     settings: dict[str, Any] | None = None,
     **data: Any,
 ) -> tuple[Dataset, dict[str, Any]]:
     dataset = open_dataset(random_state=seed, **data)
-    changes: dict[str, Any] = {"random_seed": seed} | only_given({"epochs": epochs, "device": device})
+    changes: dict[str, Any] = {"random_seed": seed} | only_given(
+        {"epochs": epochs, "device": device, "evidence": evidence}
+    )
     changes |= settings or {}
     _require_device(changes.get("device"))
     changes["model_kwargs"] = only_given({"embedding_dim": embedding_dim}) | changes.get("model_kwargs", {})
@@ -137,6 +142,7 @@ def train(
     embedding_dim: int | None = None,
     seed: int = 0,
     device: str | None = None,
+    evidence: bool | Mapping[str, Any] | None = None,
     refit: bool = True,
     overwrite: bool = False,
     settings: dict[str, Any] | None = None,
@@ -147,13 +153,14 @@ def train(
     Under torchrun, the processes share the work, and the first one writes.
 
     :param device: such as ``cpu`` or ``cuda:1``; by default a CUDA GPU, if there is one
+    :param evidence: as for :func:`pykeen_nested.pipeline`
     :param refit: whether, after measuring on a split that we made, to train again on every fact
     :param settings: further arguments of :func:`pykeen.pipeline.pipeline`, which override the recipe
     :param data: ``dataset``, a name, or the arguments of :class:`pykeen_nested.datasets.files.Files`
     """
     output = Path(output)
     require_free(output, overwrite)
-    dataset, settings = _plan(model, recipe, epochs, embedding_dim, seed, device, settings, **data)
+    dataset, settings = _plan(model, recipe, epochs, embedding_dim, seed, device, evidence, settings, **data)
     whole = dataset.whole if refit and isinstance(dataset, Files) else None
     checkpoints = output / CHECKPOINTS / _fingerprint(dataset, settings)
     if team().is_leader:
@@ -165,12 +172,18 @@ def train(
         result = _run(settings, checkpoints / "split.pt", dataset=dataset)
         best_epoch = getattr(result.stopper, "best_epoch", None) or len(result.losses)
         if team().is_leader:
-            write_atomically(measured, json_bytes(headline_metrics(result) | {"best_epoch": best_epoch}))
+            scales = result.model.evidence and result.model.evidence.scales
+            write_atomically(
+                measured, json_bytes(headline_metrics(result) | {"best_epoch": best_epoch, "scales": scales})
+            )
     metrics = team().collect(json.loads(measured.read_bytes()) if team().is_leader else None)[0]
+    scales = metrics.pop("scales", None)
     if whole is not None:
         logger.warning("Measured on a split. Training again on every fact, for %d epochs.", metrics["best_epoch"])
         again = {"training_kwargs": settings["training_kwargs"] | {"num_epochs": metrics["best_epoch"]}}
         again |= {"stopper": None, "stopper_kwargs": None}
+        if scales:
+            again["training_loop_kwargs"] = with_evidence(settings, {"scales": scales})["training_loop_kwargs"]
         # PyKEEN's pipeline always ends on an evaluation, which we keep short and ignore.
         sample = whole.clone_and_exchange_triples(whole.mapped_triples[:1], create_inverse_triples=False)
         again["evaluator_kwargs"] = {"tasks": "link"} if len(sample.mapped_triples) else {}

@@ -103,6 +103,8 @@ def recipe(**arguments: Any) -> None:
 @click.option("--exclude-known", is_flag=True, help="Leave out answers that the graph has.")
 @click.option("--propose", is_flag=True, help="When a fact is asked for, consider facts that the graph lacks too.")
 @click.option("--nearest", is_flag=True, help="For a time outside the timeline, use the nearest step.")
+@click.option("--explain", is_flag=True, help="List the training facts that weighed most. The model needs evidence.")
+@click.option("--reasons", type=click.IntRange(1), metavar="N", help="Explain with N facts for each answer, not 3.")
 @options.output_options(*_ANSWER_FORMATS)
 def predict(
     directory: Path, questions: str | None, output: Path | None, format_name: str | None, overwrite: bool, **asking: Any
@@ -110,6 +112,7 @@ def predict(
     """Ask for the part that is left out, or score a whole statement."""
     display = _display()
     format_name = display.prepare_output(output, format_name, overwrite, _ANSWER_FORMATS)
+    asking["explain"] = asking.pop("reasons") or asking["explain"]
     names = ("head", "relation", "tail", "time", "nested_relation", "head2", "relation2", "tail2")
     parts = only_given({name: asking.pop(name) for name in names})
     reading = only_given({name: asking.pop(name) for name in ("header", "separator", "encoding")})

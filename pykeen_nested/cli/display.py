@@ -36,8 +36,8 @@ def summary_text(summary: Mapping[str, Any]) -> str:
 def metrics_text(metrics: Mapping[str, Any]) -> str:
     tasks: dict[str, dict[str, Any]] = {}
     for name, value in metrics.items():
-        task, _, metric = name.partition(".")
-        if metric:
+        task, _, metric = name.rpartition(".")
+        if task:
             tasks.setdefault(task, {"task": task})[metric] = value
     return as_table(pd.DataFrame(list(tasks.values())))
 

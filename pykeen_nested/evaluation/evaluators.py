@@ -1,23 +1,20 @@
 """The ``nested`` and ``temporal`` evaluators."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
-import pandas as pd
 import torch
 from pykeen.evaluation import RankBasedEvaluator
 from pykeen.models import Model
 from pykeen.triples.triples_factory import restrict_triples
 from torch import Tensor
-from tqdm.auto import tqdm
 
 from pykeen_nested.errors import InputError, choose
-from pykeen_nested.evaluation.ranking import rank
-from pykeen_nested.evaluation.results import TASKS, TaskResults
-from pykeen_nested.evaluation.tasks import Form, conditional_forms, link_forms, time_forms, triple_forms
-from pykeen_nested.models.base import QueryModel
+from pykeen_nested.evaluation.forms import Form, forms_of, rank_forms
+from pykeen_nested.evaluation.results import TaskResults
+from pykeen_nested.evaluation.tasks import stock_link_askings
+from pykeen_nested.models.base import RELATION, QueryModel
 from pykeen_nested.models.nested import NestedModel
 from pykeen_nested.models.temporal import TemporalModel
 from pykeen_nested.triples.attachment import attached
@@ -31,8 +28,6 @@ _LOST_ATTACHMENT = (
     "Pass a factory's own mapped_triples: slicing, cloning or moving that tensor drops the {what} that it carries. "
     "To evaluate on fewer triples, use factory.clone_and_exchange_triples(...)."
 )
-
-LinkForms = Callable[..., Iterator[Form]]
 
 
 class TaskEvaluator(RankBasedEvaluator):
@@ -55,8 +50,24 @@ class TaskEvaluator(RankBasedEvaluator):
         ]
 
     @abstractmethod
-    def _forms(self, model: Model, triples: Tensor, filters: Sequence[Tensor], link: LinkForms) -> Iterable[Form]:
-        """Every form of question. ``filters`` are the factories' own tensors, and include ``triples``."""
+    def _forms(self, model: Model, triples: Tensor, filters: Sequence[Tensor], links: Tensor) -> Iterator[Form]:
+        """The forms of the chosen tasks.
+
+        :param filters: the factories' own tensors, which include ``triples``
+        :param links: those of the triples that ``link`` asks about
+        """
+
+    def _link_forms(
+        self, model: Model, links: Tensor, filters: Sequence[Tensor], labels: Sequence[str] | None
+    ) -> Iterator[Form]:
+        if "link" not in self.tasks:
+            return
+        links, known = links.to(model.device), _union(filters, links).to(model.device)
+        if isinstance(model, QueryModel):
+            yield from forms_of(model, links, known, labels)
+        else:
+            for asking in stock_link_askings(model, self.slice_size):
+                yield Form(asking, links, known, links[:, RELATION], labels)
 
     def evaluate(  # type: ignore[override]
         self,
@@ -84,60 +95,22 @@ class TaskEvaluator(RankBasedEvaluator):
             is_excluded = torch.ones(model.num_entities, dtype=torch.bool, device=device)
             is_excluded[list(restrict_entities_to)] = False
             excluded = is_excluded.nonzero().flatten()
-        link = partial(
-            link_forms,
-            model,
-            restrict_triples(mapped_triples, restrict_entities_to, restrict_relations_to).to(device),
-            _union(filters, mapped_triples).to(device),
-            targets=[choose({"head": "head", "tail": "tail"}, target, "target") for target in targets],
-            excluded=excluded,
-            slice_size=slice_size or self.slice_size,
+        sides = [choose({"head": "head", "tail": "tail"}, target, "target") for target in targets]
+        links = restrict_triples(mapped_triples, restrict_entities_to, restrict_relations_to)
+        self.slice_size = slice_size or self.slice_size
+        forms = (
+            form._replace(excluded=excluded) if form.asking.task == "link" else form
+            for form in self._forms(model, mapped_triples, filters, links)
+            if form.asking.task != "link" or form.asking.side in sides
         )
-        batch_size = (
-            batch_size or self.batch_size or (None if isinstance(model, QueryModel) else _STOCK_MODEL_BATCH_SIZE)
-        )
-        forms = (form for form in self._forms(model, mapped_triples, filters, link) if form.task in self.tasks)
-        return rank_forms(
-            forms, batch_size, self._extra_metrics, use_tqdm, {"desc": f"Evaluating on {device}", **(tqdm_kwargs or {})}
-        )
-
-
-@torch.inference_mode()
-def rank_forms(
-    forms: Iterable[Form],
-    batch_size: int | None = None,
-    extra_metrics: Sequence[str] = (),
-    use_tqdm: bool = True,
-    tqdm_kwargs: Mapping[str, Any] | None = None,
-) -> TaskResults:
-    """Rank the answers of every form of question."""
-    forms = [form for form in forms if len(form.relations)]
-    if not forms:
-        raise InputError(
-            "This model and split have no question for the chosen tasks. Choose others, or add test facts."
-        )
-    bar = {"total": sum(len(form.relations) for form in forms), "unit": "question", "unit_scale": True}
-    with tqdm(**bar | {"disable": not use_tqdm} | dict(tqdm_kwargs or {})) as progress:
-        ranks = pd.concat([_rank_form(form, batch_size, progress) for form in forms], ignore_index=True)
-    return TaskResults(ranks.astype({"task": pd.CategoricalDtype(TASKS), "side": "category"}), extra_metrics)
+        is_ours = isinstance(model, QueryModel)
+        batch_size = batch_size or self.batch_size or (None if is_ours else _STOCK_MODEL_BATCH_SIZE)
+        bar = {"desc": f"Evaluating on {device}", **(tqdm_kwargs or {})}
+        return rank_forms(forms, model.evidence if is_ours else None, batch_size, self._extra_metrics, use_tqdm, bar)
 
 
 def _union(parts: Sequence[Tensor], like: Tensor) -> Tensor:
     return torch.cat([like[:0], *(part.to(like.device) for part in parts)])
-
-
-def _rank_form(form: Form, batch_size: int | None, progress: tqdm) -> pd.DataFrame:
-    options = {"excluded": form.excluded, "chunk_rows": batch_size, "progress": progress.update}
-    ranks = rank(form.scorer(), form.asked, form.known, form.num_candidates, **options)
-    relations = form.relations.cpu().numpy()
-    return pd.DataFrame(
-        {
-            "task": form.task,
-            "side": form.side,
-            "relation": relations if form.labels is None else pd.Categorical.from_codes(relations, form.labels),
-        }
-        | {name: values.cpu().numpy() for name, values in ranks._asdict().items()}
-    )
 
 
 class NestedEvaluator(TaskEvaluator):
@@ -145,7 +118,7 @@ class NestedEvaluator(TaskEvaluator):
 
     all_tasks = ("link", "triple", "conditional")
 
-    def _forms(self, model: Model, triples: Tensor, filters: Sequence[Tensor], link: LinkForms) -> Iterator[Form]:
+    def _forms(self, model: Model, triples: Tensor, filters: Sequence[Tensor], links: Tensor) -> Iterator[Form]:
         if isinstance(model, TemporalModel):
             raise InputError('This model has dated facts, not nested ones. Use evaluator="temporal".')
         split = attached(triples, NestedSplit)
@@ -155,15 +128,14 @@ class NestedEvaluator(TaskEvaluator):
                 "The splits have different vocabularies, so their ids do not match. Read the files together, with "
                 "NestedTriplesFactory.from_paths(training, validation, testing), or split one factory."
             )
-        yield from link(labels=None if split is None else labels_in_order(split.relation_to_id))
+        yield from self._link_forms(model, links, filters, split and labels_in_order(split.relation_to_id))
         if not (isinstance(model, NestedModel) and model.answers_nested) or self.tasks == ["link"]:
             return
         if split is None:
             raise InputError("These triples come without nested ones. " + _LOST_ATTACHMENT.format(what="nested split"))
         nested = split.nested_triples.to(model.device)
         known = _union([other.nested_triples for other in splits], nested)
-        for forms in (triple_forms, conditional_forms):
-            yield from forms(model, nested, known, labels_in_order(split.nested_relation_to_id))
+        yield from forms_of(model, nested, known, labels_in_order(split.nested_relation_to_id), self.tasks)
 
 
 class TemporalEvaluator(TaskEvaluator):
@@ -171,18 +143,22 @@ class TemporalEvaluator(TaskEvaluator):
 
     all_tasks = ("link", "time")
 
-    def _forms(self, model: Model, triples: Tensor, filters: Sequence[Tensor], link: LinkForms) -> Iterator[Form]:
+    def _forms(self, model: Model, triples: Tensor, filters: Sequence[Tensor], links: Tensor) -> Iterator[Form]:
         vocabulary = attached(triples, DatedVocabulary)
         if vocabulary is None:
             if isinstance(model, TemporalModel):
                 raise InputError("These triples come without dates. " + _LOST_ATTACHMENT.format(what="timeline"))
-            yield from link(labels=None)
+            yield from self._link_forms(model, links, filters, None)
             return
         others = [attached(tensor, DatedVocabulary) or vocabulary for tensor in filters]
         vocabulary.require_same(*others, model.vocabulary if isinstance(model, TemporalModel) else vocabulary)
-        relations = vocabulary.pairs[:, 0].to(model.device)
-        for form in link(labels=vocabulary.relations):
-            yield form._replace(relations=relations[form.relations])
-        if isinstance(model, TemporalModel) and "time" in self.tasks:
-            asked, known = (vocabulary.quadruples(rows.cpu()) for rows in (triples, _union(filters, triples)))
-            yield from time_forms(model, asked.to(model.device), known.to(model.device))
+        if not isinstance(model, TemporalModel):
+            relations = vocabulary.pairs[:, 0].to(model.device)
+            for form in self._link_forms(model, links, filters, vocabulary.relations):
+                yield form._replace(relations=relations[form.relations])
+            return
+        known = vocabulary.quadruples(_union(filters, triples).cpu()).to(model.device)
+        for task, rows in (("link", links), ("time", triples)):
+            if task in self.tasks:
+                asked = vocabulary.quadruples(rows.cpu()).to(model.device)
+                yield from forms_of(model, asked, known, vocabulary.relations, [task])

@@ -1,5 +1,6 @@
 """Filtered ranks, for any task and any scorer, in bounded memory."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -8,8 +9,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from pykeen_nested.errors import DivergedError
+from pykeen_nested.evaluation.tasks import Answers
 from pykeen_nested.processes import team
-from pykeen_nested.triples.rows import find_keys, first_occurrences, row_keys
+from pykeen_nested.triples.groups import Found
+from pykeen_nested.triples.rows import row_keys
 
 #: How many scores are held at once. Two such matrices fit a CPU's last cache.
 CPU_CHUNK = 3_000_000
@@ -17,13 +20,7 @@ CPU_CHUNK = 3_000_000
 _GPU_BYTES_PER_SCORE, _MAX_GPU_CHUNK = 32, 256_000_000
 # Fewer rows than this would leave a matrix product waiting for memory.
 _MIN_CHUNK_ROWS = 16
-
-
-class Answers(NamedTuple):
-    """Statements, with the part that is asked for set to zero, and that part as a candidate's number."""
-
-    questions: Tensor
-    answers: Tensor
+_MIN_BLOCK = 8
 
 
 class Ranks(NamedTuple):
@@ -50,12 +47,30 @@ def chunk_size(device: torch.device) -> int:
     return min(*team().collect(free // _GPU_BYTES_PER_SCORE), _MAX_GPU_CHUNK)
 
 
-def _number_questions(asked: Tensor, known: Tensor) -> tuple[Tensor, Tensor]:
-    """Number the distinct asked questions, the most repeated first. Other known ones get -1."""
-    asked_keys, known_keys = row_keys(asked, known)
-    distinct, inverse, counts = asked_keys.unique(return_inverse=True, return_counts=True)
-    numbers = counts.argsort(descending=True, stable=True).argsort()
-    return numbers[inverse], torch.cat([numbers, numbers.new_tensor([-1])])[find_keys(known_keys, distinct)]
+def rows_per_chunk(num_candidates: int, device: torch.device) -> int:
+    return max(chunk_size(device) // num_candidates, _MIN_CHUNK_ROWS)
+
+
+def top_scores(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """``scores.topk(count)``. The best are in the blocks with the best maxima, which are much quicker to find."""
+    size = math.isqrt(scores.shape[1] // count)
+    if size < _MIN_BLOCK:
+        return scores.topk(min(count, scores.shape[1]))
+    num_blocks = scores.shape[1] // size
+    # A block is every so many columns, so that the maxima are taken of long stretches of memory.
+    blocks = scores[:, : size * num_blocks].unflatten(1, (size, num_blocks)).amax(1).topk(count, sorted=False).indices
+    steps = torch.arange(0, scores.shape[1], num_blocks, device=scores.device)
+    columns = (blocks.unsqueeze(1) + steps[:size, None]).flatten(1)
+    rest = torch.arange(size * num_blocks, scores.shape[1], device=scores.device)
+    columns = torch.cat([columns, rest.expand(len(scores), -1)], dim=1)
+    best, places = scores.gather(1, columns).topk(count)
+    return best, columns.gather(1, places)
+
+
+def _number_questions(questions: Tensor) -> Tensor:
+    """Number the distinct questions, the most repeated first."""
+    _, inverse, counts = row_keys(questions)[0].unique(return_inverse=True, return_counts=True)
+    return counts.argsort(descending=True, stable=True).argsort()[inverse]
 
 
 def _count_rivals(scores: Tensor, true: Tensor, flags: Tensor) -> Tensor:
@@ -71,7 +86,7 @@ def _count_rivals(scores: Tensor, true: Tensor, flags: Tensor) -> Tensor:
 def rank(
     scorer: Callable[[Tensor], Tensor],
     asked: Answers,
-    known: Answers,
+    known: Callable[[Tensor], Found],
     num_candidates: int,
     *,
     excluded: Tensor | None = None,
@@ -86,25 +101,17 @@ def rank(
     :param excluded: candidates that are no question's rivals
     """
     device = asked.answers.device
-    numbers, known_numbers = _number_questions(asked.questions, known.questions)
+    numbers = _number_questions(asked.questions)
     by_number = numbers.argsort(stable=True)
     counts = numbers.bincount()
     starts = counts.cumsum(0) - counts
     questions = asked.questions[by_number[starts]]
 
-    is_relevant = (known_numbers >= 0) & (known.answers >= 0)
-    hidden = torch.stack([known_numbers[is_relevant], known.answers[is_relevant]], dim=1)
-    hidden = hidden[first_occurrences(*row_keys(hidden))]
-    hidden_numbers, order = hidden[:, 0].sort()
-    hidden_answers = hidden[order, 1]
-
-    chunk_rows = chunk_rows or max(chunk_size(device) // num_candidates, _MIN_CHUNK_ROWS)
+    chunk_rows = chunk_rows or rows_per_chunk(num_candidates, device)
     chunk_rows = min(chunk_rows, -(-len(questions) // team().size))
-    edges = torch.arange(0, len(questions) + chunk_rows, chunk_rows, device=device).clamp_max(len(questions))
-    hidden_edges = torch.searchsorted(hidden_numbers, edges).tolist()
-    tallies = torch.zeros(3, len(numbers), dtype=torch.long, device=device)
+    tallies = torch.zeros(4, len(numbers), dtype=torch.long, device=device)
     flags = torch.empty(0)
-    for chunk, first in list(enumerate(edges[:-1].tolist()))[team().rank :: team().size]:
+    for first in range(0, len(questions), chunk_rows)[team().rank :: team().size]:
         rows = slice(first, first + chunk_rows)
         scores = require_finite(scorer(questions[rows]))
         # Round j ranks the j-th answer of each question that has one. Those questions come first.
@@ -113,21 +120,19 @@ def rank(
         ids = by_number[starts[first + own_rows] + rounds]
         places = own_rows, asked.answers[ids]
         true_scores = scores[places].split(has_answer.sum(1).tolist())
-        part = slice(hidden_edges[chunk], hidden_edges[chunk + 1])
-        scores[hidden_numbers[part] - first, hidden_answers[part]] = -torch.inf
+        hidden_rows, hidden = known(questions[rows])
+        scores[hidden_rows, hidden] = -torch.inf
         if excluded is not None:
             scores.index_fill_(1, excluded, -torch.inf)
+            hidden_rows = hidden_rows[~torch.isin(hidden, excluded)]
         if flags.shape != scores.shape:
             flags = torch.empty_like(scores, dtype=scores.dtype if num_candidates <= 2**24 else torch.float64)
         counted = torch.cat([_count_rivals(scores, true, flags) for true in true_scores], dim=1)
-        tallies[:, ids] = torch.cat([counted.long(), scores[places].isinf().long().unsqueeze(0)])
+        num_hidden = hidden_rows.bincount(minlength=len(scores))[own_rows]
+        tallies[:, ids] = torch.stack([*counted.long(), scores[places].isinf().long(), num_hidden])
         progress(len(ids) * team().size)
         # Freed before the next are made, they leave their memory warm.
         del scores
-    above, not_below, hidden_self = team().add_up(tallies)
-
-    if excluded is not None:
-        hidden_numbers = hidden_numbers[~torch.isin(hidden_answers, excluded)]
-        num_candidates -= len(excluded)
-    remaining = num_candidates - hidden_numbers.bincount(minlength=len(questions))[numbers]
+    above, not_below, hidden_self, num_hidden = team().add_up(tallies)
+    remaining = num_candidates - (0 if excluded is None else len(excluded)) - num_hidden
     return Ranks(above + 1, not_below + hidden_self, remaining + hidden_self)

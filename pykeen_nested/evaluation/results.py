@@ -1,5 +1,6 @@
 """Metrics by task."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -14,8 +15,11 @@ from pykeen_nested.errors import InputError
 TASKS = ("link", "triple", "conditional", "time")
 #: Stands for the mean of a metric over all the tasks that were evaluated.
 ALL_TASKS = "mean"
+#: Goes before a task, for its results without evidence.
+EMBEDDING = "embedding"
 #: What is reported unasked. Other metrics are worked out on demand, since trackers pay for each one.
 HEADLINE_METRICS = ("mrr", "mr", "hits@1", "hits@3", "hits@10")
+_NAME = re.compile(rf"({EMBEDDING}\.)?(?:({'|'.join((*TASKS, ALL_TASKS))})(?:\.|$))?(.*)", re.I | re.S)
 
 
 class TaskMetricKey(NamedTuple):
@@ -39,9 +43,13 @@ def _measure(ranks: pd.DataFrame, key: TaskMetricKey) -> float:
 
 
 class TaskResults(MetricResults[TaskMetricKey]):
-    """Results named ``[task.][side.][rank type.]metric``, such as ``conditional.mrr``. The default task is ``link``."""
+    """Results named ``[task.][side.][rank type.]metric``, such as ``conditional.mrr``. The default task is ``link``.
+
+    For a model with evidence, ``embedding.link`` and so on are the tasks without it.
+    """
 
     metrics = RankBasedMetricResults.metrics
+    task_names = (*TASKS, *(f"{EMBEDDING}.{task}" for task in TASKS))
 
     def __init__(self, ranks: pd.DataFrame, extra_metrics: Sequence[str] = ()) -> None:
         #: One row for each question: task, side, relation, optimistic, pessimistic and num_candidates.
@@ -56,11 +64,10 @@ class TaskResults(MetricResults[TaskMetricKey]):
 
     @classmethod
     def key_from_string(cls, s: str | None) -> TaskMetricKey:
-        task, _, rest = (s or "").partition(".")
-        if task.lower() not in (*TASKS, ALL_TASKS):
-            task, rest = "link", s or ""
+        prefix, task, rest = _NAME.fullmatch(s or "").groups()  # type: ignore[union-attr]
         try:
-            return TaskMetricKey(task.lower(), *RankBasedMetricResults.key_from_string(rest or None))
+            task = f"{prefix or ''}{task or 'link'}".lower()
+            return TaskMetricKey(task, *RankBasedMetricResults.key_from_string(rest or None))
         except (KeyError, ValueError) as error:
             raise InputError(
                 f"Unknown metric {s!r}. Name a task ({', '.join(TASKS)} or {ALL_TASKS}) and one of PyKEEN's "
@@ -68,8 +75,9 @@ class TaskResults(MetricResults[TaskMetricKey]):
             ) from error
 
     def _compute(self, key: TaskMetricKey) -> float:
-        if key.task == ALL_TASKS:
-            return float(np.mean([self._compute(key._replace(task=task)) for task in self.tasks]))
+        if key.task.endswith(ALL_TASKS):
+            tasks = [key.task.removesuffix(ALL_TASKS) + task for task in self.tasks if task in TASKS]
+            return float(np.mean([self._compute(key._replace(task=task)) for task in tasks]))
         ranks = self.ranks[self.ranks["task"] == key.task]
         if key.side != "both":
             ranks = ranks[ranks["side"] == key.side]

@@ -1,99 +1,86 @@
-"""The tasks, each as forms of question over statements."""
+"""The tasks, each as ways of asking for a part of a statement."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from pykeen.models import Model
 from pykeen.typing import Target
 from torch import Tensor
 
-from pykeen_nested.evaluation.ranking import Answers
-from pykeen_nested.models.base import HEAD, RELATION, TAIL, QueryModel, Scorer
-from pykeen_nested.models.nested import NestedModel
-from pykeen_nested.models.temporal import STEP, TemporalModel
-from pykeen_nested.triples.nested import ENTITY_COLUMNS, HEAD_FACT, NESTED_RELATION, TAIL_FACT
+from pykeen_nested.models.base import HEAD, TAIL, Scorer
+from pykeen_nested.models.temporal import STEP
+from pykeen_nested.triples.nested import ENTITY_COLUMNS, HEAD_FACT, TAIL_FACT
 from pykeen_nested.triples.rows import distinct_rows, facts_of, find_rows
 
 SIDES: dict[int, Target] = {HEAD: "head", TAIL: "tail"}
+#: The tasks on statements of each width: triples, facts at a step or over a period, and nested triples.
+TASKS_BY_WIDTH = {3: ("link",), 4: ("link", "time"), 5: ("link", "time"), 7: ("triple", "conditional")}
 
 
-class Form(NamedTuple):
-    """One form of question, such as ``(?, r, t)``, for every row of a split."""
+class Answers(NamedTuple):
+    """Statements, with the part that is asked for set to zero, and that part as a candidate's number."""
+
+    questions: Tensor
+    answers: Tensor
+
+
+class Asking(NamedTuple):
+    """One form of question, such as ``(?, r, t)``."""
 
     task: str
     side: str
+    columns: Sequence[int]
     #: Makes the scorer, whose tables are then held for one form at a time.
     scorer: Callable[[], Scorer]
-    asked: Answers
-    known: Answers
     num_candidates: int
-    #: The relation that each row's result is filed under.
-    relations: Tensor
-    labels: Sequence[str] | None
-    excluded: Tensor | None = None
+    #: The candidates, where they are facts.
+    facts: Tensor | None = None
+
+    def hide(self, statements: Tensor) -> Answers:
+        """Turn statements into questions. A period's answer is its middle step."""
+        parts = statements[:, self.columns]
+        answers = (parts[:, 0] + parts[:, -1]) >> 1 if self.facts is None else find_rows(parts, self.facts)
+        return Answers(statements.index_fill(1, statements.new_tensor(self.columns), 0), answers)
+
+    def fill(self, questions: Tensor, candidates: Tensor) -> Tensor:
+        """Turn each question into a statement, with its own candidate."""
+        statements = questions.clone()
+        statements[:, self.columns] = candidates.unsqueeze(1) if self.facts is None else self.facts[candidates]
+        return statements
 
 
-def hide(statements: Tensor, columns: Sequence[int], candidates: Tensor | None = None) -> Answers:
-    """Turn statements into questions. Candidates of several columns are the rows of a table."""
-    answers = statements[:, columns[0]] if candidates is None else find_rows(statements[:, columns], candidates)
-    return Answers(statements.index_fill(1, statements.new_tensor(columns), 0), answers)
-
-
-def _link_scorer(model: Model, side: int, slice_size: int | None) -> Scorer:
-    if isinstance(model, QueryModel):
-        return model.link_scorer(side)
-    return lambda triples: model.predict(triples, SIDES[side], slice_size=slice_size)
-
-
-def link_forms(
-    model: Model,
-    triples: Tensor,
-    known: Tensor,
-    *,
-    labels: Sequence[str] | None,
-    targets: Collection[str] = ("head", "tail"),
-    excluded: Tensor | None = None,
-    slice_size: int | None = None,
-) -> Iterator[Form]:
+def stock_link_askings(model: Model, slice_size: int | None = None) -> list[Asking]:
     """``(?, r, t)`` and ``(h, r, ?)``, for any PyKEEN model."""
-    for column, side in SIDES.items():
-        if side in targets:
-            scorer = partial(_link_scorer, model, column, slice_size)
-            asked, filtered = hide(triples, [column]), hide(known, [column])
-            yield Form(
-                "link", side, scorer, asked, filtered, model.num_entities, triples[:, RELATION], labels, excluded
-            )
+
+    def scorer(side: Target) -> Scorer:
+        return lambda triples: model.predict(triples, side, slice_size=slice_size)
+
+    return [Asking("link", side, [column], partial(scorer, side), model.num_entities) for column, side in SIDES.items()]
 
 
-def triple_forms(model: NestedModel, nested: Tensor, known: Tensor, labels: Sequence[str]) -> Iterator[Form]:
-    """``(?, R, Y)`` and ``(X, R, ?)``, among the training facts and any others that these rows name."""
-    facts = distinct_rows(torch.cat([model.facts, facts_of(nested)]))
-    for side, columns in ((HEAD, HEAD_FACT), (TAIL, TAIL_FACT)):
-        scorer = partial(model.fact_scorer, side, facts)
-        asked, filtered = hide(nested, columns, facts), hide(known, columns, facts)
-        yield Form("triple", SIDES[side], scorer, asked, filtered, len(facts), nested[:, NESTED_RELATION], labels)
+def fact_askings(model: Any, facts: Tensor) -> list[Asking]:
+    """``(?, R, Y)`` and ``(X, R, ?)``, among these facts."""
+    return [
+        Asking("triple", SIDES[side], columns, partial(model.fact_scorer, side, facts), len(facts), facts)
+        for side, columns in ((HEAD, HEAD_FACT), (TAIL, TAIL_FACT))
+    ]
 
 
-def conditional_forms(model: NestedModel, nested: Tensor, known: Tensor, labels: Sequence[str]) -> Iterator[Form]:
-    """Each of the four entities in turn. The side is the entity's place in its own fact."""
-    for column in ENTITY_COLUMNS:
-        scorer, side = partial(model.conditional_scorer, column), SIDES[column % 4]
-        asked, filtered = hide(nested, [column]), hide(known, [column])
-        yield Form("conditional", side, scorer, asked, filtered, model.num_entities, nested[:, NESTED_RELATION], labels)
-
-
-def dated_link_forms(model: TemporalModel, quadruples: Tensor, known: Tensor) -> Iterator[Form]:
-    """``(?, r, o, t)`` and ``(s, r, ?, t)``, for rows whose (relation, step) pair may have no id."""
-    for column, side in SIDES.items():
-        scorer, asked, filtered = partial(model.dated_scorer, column), hide(quadruples, [column]), hide(known, [column])
-        relations = quadruples[:, RELATION], model.vocabulary.relations
-        yield Form("link", side, scorer, asked, filtered, model.num_entities, *relations)
-
-
-def time_forms(model: TemporalModel, quadruples: Tensor, known: Tensor) -> Iterator[Form]:
-    """``(s, r, o, ?)``."""
-    asked, filtered, vocabulary = hide(quadruples, [STEP]), hide(known, [STEP]), model.vocabulary
-    relations = quadruples[:, RELATION], vocabulary.relations
-    yield Form("time", "both", model.time_scorer, asked, filtered, len(vocabulary.timeline), *relations)
+def askings(model: Any, task: str, statements: Tensor) -> list[Asking]:
+    """Each form of a task's questions about these statements, for one of our models."""
+    if task == "triple":
+        return fact_askings(model, distinct_rows(torch.cat([model.facts, facts_of(statements)])))
+    if task == "time":
+        return [
+            Asking(task, "both", range(STEP, statements.shape[1]), model.time_scorer, len(model.vocabulary.timeline))
+        ]
+    if task == "conditional":
+        scorer, columns = model.conditional_scorer, ENTITY_COLUMNS
+    else:
+        scorer, columns = model.dated_scorer if statements.shape[1] > STEP else model.link_scorer, (HEAD, TAIL)
+    # The side is the entity's place in its own fact.
+    return [
+        Asking(task, SIDES[column % 4], [column], partial(scorer, column), model.num_entities) for column in columns
+    ]

@@ -10,6 +10,7 @@ from urllib.parse import quote
 import pandas as pd
 
 from pykeen_nested.errors import InputError
+from pykeen_nested.io.headers import TRIPLE
 from pykeen_nested.io.rdf import oxigraph
 
 NAMESPACE = "urn:pykeen-nested:"
@@ -30,14 +31,31 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", lambda found: ascii(found[0])[1:-1], text)
 
 
+def _reason_text(reason: dict[str, Any]) -> str:
+    return f"({', '.join(reason['fact'])}) {reason['term']:+.3f} ({reason['share']:.0%})"
+
+
+def _with_flat_reasons(frame: pd.DataFrame) -> pd.DataFrame:
+    if "because" not in frame:
+        return frame
+    return frame.assign(because=["; ".join(map(_reason_text, reasons)) for reasons in frame["because"]])
+
+
 def as_table(frame: pd.DataFrame) -> str:
+    """An answer's reasons go on lines of their own, below it."""
     if frame.empty:
         return "No answers.\n"
+    if "because" in frame:
+        header, *rows = as_table(frame.drop(columns="because")).split("\n")[:-1]
+        lines = [header]
+        for row, reasons in zip(rows, frame["because"], strict=True):
+            lines += [row, *(f"        {printable(_reason_text(reason))}" for reason in reasons)]
+        return "\n".join(lines) + "\n"
     return _map_text(frame, printable).to_string(index=False, float_format="{:.3f}".format, max_colwidth=None) + "\n"
 
 
 def as_csv(frame: pd.DataFrame) -> str:
-    safe = _map_text(frame, lambda text: f"'{text}" if _FORMULA.match(text) else text)
+    safe = _map_text(_with_flat_reasons(frame), lambda text: f"'{text}" if _FORMULA.match(text) else text)
     return safe.to_csv(index=False, lineterminator="\r\n")
 
 
@@ -64,7 +82,7 @@ def _turtle_lines(frame: pd.DataFrame) -> Iterator[str]:
         statement = fact(row)
         if row.get("nested_relation"):
             statement = f"<< {statement} {node(row['nested_relation'])} {fact(row, '2')} >>"
-        notes = [name for name in ("question", "rank", "time", "score", "known", "new_fact") if name in row]
+        notes = [name for name in row if name.removesuffix("2") not in (*TRIPLE, "nested_relation")]
         yield f"{statement} {' ; '.join(f'<{NAMESPACE}{name}> {rdf.Literal(row[name])}' for name in notes)} .\n"
     for label, iri in minted.items():
         yield f"{iri} {_LABEL} {rdf.Literal(label)} .\n"
@@ -72,7 +90,7 @@ def _turtle_lines(frame: pd.DataFrame) -> Iterator[str]:
 
 def as_turtle(frame: pd.DataFrame) -> str:
     """RDF-star, in which each answer is quoted, and so not asserted."""
-    return "".join(_turtle_lines(frame))
+    return "".join(_turtle_lines(_with_flat_reasons(frame)))
 
 
 WRITERS = {"table": as_table, "csv": as_csv, "jsonl": as_json_lines, "ttl": as_turtle}

@@ -34,6 +34,8 @@ class QueryModel(ERModel, ABC):
     entity_penalty_weights: Tensor
     #: How much more an entity weighs in the penalty than a relation's factor.
     entity_penalty_factor = 1.0
+    #: Votes from the training graph, which :func:`pykeen_nested.add_evidence` fits.
+    evidence: Any = None
 
     def __init__(
         self,
@@ -73,6 +75,10 @@ class QueryModel(ERModel, ABC):
     def _remember(self, arguments: dict[str, Any]) -> None:
         """Keep a constructor's ``locals()`` that are plain settings."""
         self.settings = {name: value for name, value in arguments.items() if isinstance(value, int | float | str)}
+
+    def _reset_parameters_(self) -> None:
+        super()._reset_parameters_()
+        self.evidence = None
 
     def extra_repr(self) -> str:
         return ", ".join(f"{name}={value!r}" for name, value in self.settings.items())

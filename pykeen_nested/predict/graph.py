@@ -36,6 +36,11 @@ class KnownGraph:
         training, held_out, model = source.training, source.held_out, source.model
         return (_dated if isinstance(training, TemporalTriplesFactory) else _nested)(training, held_out, model)
 
+    def words(self, statement: Tensor) -> list[str]:
+        """The labels of one statement. A time between two steps has none."""
+        columns = zip(self.labels, statement.tolist(), strict=False)
+        return [labels.texts[i] for labels, i in columns if i < len(labels.texts)]
+
 
 def _dated(training: Any, held_out: Any, model: Any) -> KnownGraph:
     rows, vocabulary = training.quadruples, training.vocabulary

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from pykeen_nested.io.tables import TableSource
 from pykeen_nested.models.nested import NestedModel
 from pykeen_nested.models.temporal import STEP, TemporalModel
 from pykeen_nested.predict.embeddings import labelled_embeddings
+from pykeen_nested.predict.explanations import Reasons, explanation_columns, weightiest
 from pykeen_nested.predict.graph import KnownGraph
 from pykeen_nested.predict.questions import QUESTION_MARK, Questions, read_questions
 from pykeen_nested.predict.retest import evaluate_files
@@ -28,6 +29,16 @@ from pykeen_nested.triples.nested import NESTED_RELATION, NestedTriplesFactory
 from pykeen_nested.triples.rows import distinct_rows, find_rows
 
 _MAX_CHUNK_ROWS = 1024
+_DEFAULT_REASONS, _MAX_REASONS = 3, 1000
+
+
+class _Wishes(NamedTuple):
+    top: int
+    exclude_known: bool
+    propose: bool
+    nearest: bool
+    explain: bool | int
+    date_format: str | None
 
 
 class Predictor:
@@ -61,6 +72,7 @@ class Predictor:
         exclude_known: bool = False,
         propose: bool = False,
         nearest: bool = False,
+        explain: bool | int = False,
         date_format: str | None = None,
     ) -> pd.DataFrame:
         """Rank the answers for the part left out, or score the statement if it is whole.
@@ -71,6 +83,7 @@ class Predictor:
         :param exclude_known: leave out answers that the graph has; for a nested question, as a whole nested triple
         :param propose: when a fact is asked for, consider facts that the graph lacks too
         :param nearest: for a time outside the timeline, use the nearest step
+        :param explain: for a model with evidence, list the three training facts that weighed most, or this many
         :return: the rank, the statement's parts, its score, and whether it is known
         """
         given = {"head": head, "relation": relation, "tail": tail, "time": time, "nested_relation": nested_relation}
@@ -79,7 +92,8 @@ class Predictor:
             raise InputError(f"This model's statements have no {part}. Their parts: {', '.join(self.graph.parts)}.")
         cells = np.array([["" if given[part] is None else str(given[part]) for part in self.graph.parts]], dtype=object)
         questions = Questions(cells, lambda _: "The question")
-        return pd.DataFrame(self._answer(questions, top, exclude_known, propose, nearest, date_format)[1])
+        wishes = _Wishes(top, exclude_known, propose, nearest, explain, date_format)
+        return pd.DataFrame(self._answer(questions, wishes)[1])
 
     def predict_many(
         self,
@@ -89,6 +103,7 @@ class Predictor:
         exclude_known: bool = False,
         propose: bool = False,
         nearest: bool = False,
+        explain: bool | int = False,
         **options: Any,
     ) -> pd.DataFrame:
         """Answer each row of a file or a DataFrame, whose empty or ``?`` cells are asked for.
@@ -98,7 +113,9 @@ class Predictor:
         """
         reading = ReadOptions(**options)
         rows = read_questions(questions, self.graph.timeline is not None, reading)
-        numbers, answers = self._answer(rows, top, exclude_known, propose, nearest, reading.date_format)
+        numbers, answers = self._answer(
+            rows, _Wishes(top, exclude_known, propose, nearest, explain, reading.date_format)
+        )
         return pd.DataFrame({"question": numbers + 1} | answers)
 
     def evaluate(self, skip_unknown: bool = False, **files: Any) -> TaskResults:
@@ -160,30 +177,39 @@ class Predictor:
                 yield chunk, ids[chunk, :width]
 
     @torch.inference_mode()
-    def _answer(
-        self, questions: Questions, top: int, exclude_known: bool, propose: bool, nearest: bool, date_format: str | None
-    ) -> tuple[np.ndarray, dict[str, Any]]:
+    def _answer(self, questions: Questions, wishes: _Wishes) -> tuple[np.ndarray, dict[str, Any]]:
+        top, exclude_known, propose, nearest, explain, date_format = wishes
         require_at_least(1, top=top)
+        require_at_least(0, explain=explain)
+        if explain and self.model.evidence is None:
+            raise InputError("This model has no evidence, so no fact has a part in its scores. Train with --evidence.")
         ids = self._ids(questions)
         if self.graph.timeline is not None:
             moments = self._moments(questions, ids[:, STEP] != ASKED, nearest, date_format)
             ids[:, STEP] = moments.steps
-        found = []
+        found, reasons = [], []
         for rows, chunk in self._chunks(ids):
             try:
                 if isinstance(self._scoring, DatedScoring):
-                    scored = self._scoring(chunk, Moments(*(values[rows] for values in moments)))
+                    scored = self._scoring(chunk, Moments(*(values[rows] for values in moments)), bool(explain))
                 else:
-                    scored = self._scoring(chunk, propose)
+                    scored = self._scoring(chunk, propose, bool(explain))
             except InputError as error:
                 raise InputError(f"{questions.place(int(rows[0]))}: {error}") from error
             best = top_answers(chunk, scored, self.graph.known[chunk.shape[1]], top, exclude_known)
+            if explain:
+                count = _DEFAULT_REASONS if explain is True else min(explain, _MAX_REASONS)
+                reasons.append(weightiest(scored.terms, best.questions, best.candidates, count))
             padded = torch.nn.functional.pad(best.statements, (0, ids.shape[1] - chunk.shape[1]), value=ASKED)
             found.append(best._replace(questions=rows[best.questions], statements=padded))
         best = Top(*map(torch.cat, zip(*found, strict=True)))
         order = best.questions.argsort(stable=True)
         best = Top(*(values[order] for values in best))
-        return best.questions.numpy(), self._labelled(best, questions, ids, propose)
+        columns = self._labelled(best, questions, ids, propose)
+        if explain:
+            ordered = Reasons(*(torch.cat(parts)[order] for parts in zip(*reasons, strict=True)))
+            columns |= explanation_columns(ordered, best.scores, best.statements, self.model.evidence.facts, self.graph)
+        return best.questions.numpy(), columns
 
     def _labelled(self, best: Top, questions: Questions, ids: Tensor, propose: bool) -> dict[str, Any]:
         columns: dict[str, Any] = {"rank": best.ranks.numpy()}

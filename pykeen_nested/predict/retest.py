@@ -11,16 +11,8 @@ import torch
 from torch import Tensor
 
 from pykeen_nested.errors import InputError
-from pykeen_nested.evaluation.evaluators import rank_forms
+from pykeen_nested.evaluation.forms import Form, forms_of, rank_forms
 from pykeen_nested.evaluation.results import TaskResults
-from pykeen_nested.evaluation.tasks import (
-    Form,
-    conditional_forms,
-    dated_link_forms,
-    link_forms,
-    time_forms,
-    triple_forms,
-)
 from pykeen_nested.io.dates import Locator
 from pykeen_nested.io.headers import NESTED, QUADRUPLE, TRIPLE
 from pykeen_nested.io.options import ReadOptions, Remarks
@@ -49,16 +41,10 @@ def _column_ids(
 
 
 def _forms(model: Any, graph: KnownGraph, tests: dict[int, Tensor]) -> Iterator[Form]:
-    known = {width: torch.cat([graph.known[width], rows]) for width, rows in tests.items()}
-    relations = graph.labels[1].texts.tolist()
-    if 4 in tests:
-        yield from dated_link_forms(model, tests[4], known[4])
-        yield from time_forms(model, tests[4], known[4])
-    if 3 in tests:
-        yield from link_forms(model, tests[3], known[3], labels=relations)
-    if 7 in tests and model.answers_nested:
-        for forms in (triple_forms, conditional_forms):
-            yield from forms(model, tests[7], known[7], graph.labels[3].texts.tolist())
+    for width, rows in tests.items():
+        if width != len(NESTED) or model.answers_nested:
+            labels = graph.labels[3 if width == len(NESTED) else 1].texts.tolist()
+            yield from forms_of(model, rows, torch.cat([graph.known[width], rows]), labels)
 
 
 def evaluate_files(
@@ -106,7 +92,7 @@ def evaluate_files(
     announce(remarks)
     if not any(map(len, tests.values())):
         raise InputError("The files hold no fact that is new to the model and has its labels. Give held-out facts.")
-    return rank_forms(_forms(model.eval(), graph, tests), use_tqdm=False)
+    return rank_forms(_forms(model.eval(), graph, tests), model.evidence, use_tqdm=False)
 
 
 def _new_rows(rows: Tensor, graph: KnownGraph, remarks: Remarks) -> Tensor:

@@ -1,15 +1,17 @@
 """Score the candidates of each kind of question. Questions are rows of ids that all leave the same parts out."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from pykeen_nested.errors import InputError
+from pykeen_nested.evaluation.tasks import Asking, askings, fact_askings
+from pykeen_nested.evidence.hearing import Terms
 from pykeen_nested.models.base import HEAD, RELATION, TAIL, Scorer
 from pykeen_nested.models.nested import NestedModel
-from pykeen_nested.models.temporal import STEP, TemporalModel
+from pykeen_nested.models.temporal import STEP
 from pykeen_nested.predict.labels import Labels
 from pykeen_nested.predict.times import Moments
 from pykeen_nested.predict.top import ASKED, Scored
@@ -45,58 +47,97 @@ def _too_many(example: str) -> InputError:
     return InputError(f"Too much is left out. Give {example}.")
 
 
-class DatedScoring:
+class Scoring:
+    """Scores the tasks' own forms of question as the evaluators do: with the model's evidence, if it has any."""
+
+    def __init__(self, model: Any, labels: Sequence[Labels]) -> None:
+        self.model, self.labels = model, labels
+        self._prepared: dict[tuple[Any, ...], tuple[Scorer, Any]] = {}
+
+    def _task(self, asking: Asking, questions: Tensor, explain: bool) -> tuple[Tensor, Terms | None]:
+        key, evidence = (asking.task, *asking.columns), self.model.evidence
+        if key not in self._prepared:
+            self._prepared[key] = asking.scorer(), evidence and evidence.adder(asking)
+        scorer, add = self._prepared[key]
+        questions = questions.index_fill(1, questions.new_tensor(asking.columns), 0)
+        scores = scorer(questions)
+        return scores, add(questions, scores, explain) if add else None
+
+    def _part(self, task: str, column: int, questions: Tensor, explain: bool) -> Scored:
+        asking = next(asking for asking in askings(self.model, task, questions) if column in asking.columns)
+        scores, terms = self._task(asking, questions, explain)
+        return _one_column(scores, column, self.labels)._replace(terms=terms)
+
+    def _whole(self, asking: Asking, score: Scorer, statements: Tensor, explain: bool) -> Scored:
+        """A statement scores what it would as an answer, if it can be one."""
+        scored = _by_statement(score, statements, self.labels)
+        if self.model.evidence is None:
+            return scored
+        (scores, terms), answers = self._task(asking, statements, explain), asking.hide(statements).answers.unsqueeze(1)
+        if terms is not None:
+            terms = Terms(*(column[terms.candidates == answers[terms.questions, 0]] for column in terms))
+            terms.candidates.zero_()
+        return scored._replace(
+            scores=scores.gather(1, answers.clamp_min(0)).where(answers >= 0, scored.scores), terms=terms
+        )
+
+
+class DatedScoring(Scoring):
     """Answers (subject, relation, object, time) questions."""
 
-    def __init__(self, model: TemporalModel, labels: Sequence[Labels]) -> None:
-        self.model, self.labels = model, labels
-        self._entity_scorer, self._time_scorer = cache(model.dated_scorer), cache(model.time_scorer)
-
-    def __call__(self, questions: Tensor, moments: Moments) -> Scored:
+    def __call__(self, questions: Tensor, moments: Moments, explain: bool) -> Scored:
         columns = _asked_columns(questions)
         if len(columns) > 1:
             raise _too_many("at least three of head, relation, tail and time")
         if columns == [STEP]:
-            return _one_column(self._time_scorer()(questions), STEP, self.labels)
-        scored = self._at(questions, moments.before)
+            return self._part("time", STEP, questions, explain)
+        scored = self._at(questions, moments.before, explain)
         if moments.shares.any():
-            scored.scores.lerp_(
-                self._at(questions, moments.after).scores, moments.shares.unsqueeze(1).to(scored.scores)
-            )
+            later, shares = self._at(questions, moments.after, explain), moments.shares.to(scored.scores)
+            scored.scores.lerp_(later.scores, shares.unsqueeze(1))
+            if scored.terms is not None and later.terms is not None:
+                scored.terms.values.mul_(1 - shares[scored.terms.questions])
+                later.terms.values.mul_(shares[later.terms.questions])
+                scored = scored._replace(terms=Terms(*map(torch.cat, zip(scored.terms, later.terms, strict=True))))
         return scored
 
-    def _at(self, questions: Tensor, steps: Tensor) -> Scored:
+    def _at(self, questions: Tensor, steps: Tensor, explain: bool) -> Scored:
         questions, columns = torch.column_stack([questions[:, :STEP], steps]), _asked_columns(questions)
         if columns in ([HEAD], [TAIL]):
-            return _one_column(self._entity_scorer(columns[0])(questions), columns[0], self.labels)
+            return self._part("link", columns[0], questions, explain)
+        if not columns:
+            return self._whole(askings(self.model, "link", questions)[-1], self.model.score_dated, questions, explain)
         return _by_statement(self.model.score_dated, questions, self.labels)
 
 
-class NestedScoring:
+class NestedScoring(Scoring):
     """Answers questions about triples, in 3 columns, and about nested triples, in 7."""
 
     def __init__(self, model: NestedModel, labels: Sequence[Labels], known_facts: Tensor) -> None:
-        self.model, self.labels = model, labels
+        super().__init__(model, labels)
         is_trained = torch.stack([labels[column].is_trained[known_facts[:, column]] for column in HEAD_FACT]).all(0)
         self.facts = known_facts[is_trained]
-        self._fact_scorer: Callable[[int], Scorer] = cache(lambda side: model.fact_scorer(side, self.facts))
+        self._fact_askings = dict(zip((HEAD, TAIL), fact_askings(model, self.facts), strict=True))
 
-    def __call__(self, questions: Tensor, propose: bool) -> Scored:
+    def __call__(self, questions: Tensor, propose: bool, explain: bool) -> Scored:
         columns, is_nested = _asked_columns(questions), questions.shape[1] > NESTED_RELATION
         if is_nested and not self.model.answers_nested:
             raise InputError("This model was not trained on nested triples. Ask with head, relation and tail alone.")
         for side, fact in ((HEAD, HEAD_FACT), (TAIL, TAIL_FACT)):
             if is_nested and len(columns) > 1 and set(columns) <= set(fact):
-                return (self._proposed_facts if propose else self._known_facts)(questions, side, list(fact))
+                if propose:
+                    return self._proposed_facts(questions, side, list(fact))
+                return self._known_facts(questions, self._fact_askings[side], explain)
         if len(columns) > 1:
             raise _too_many("one whole fact and the nested relation" if is_nested else "two of head, relation and tail")
         if columns and columns[0] in ENTITY_COLUMNS:
-            scorer = self.model.conditional_scorer if is_nested else self.model.link_scorer
-            return _one_column(scorer(columns[0])(questions.clamp_min(0)), columns[0], self.labels)
-        if not is_nested:
-            return _by_statement(self.model.score_facts, questions, self.labels)
-        if columns in ([], [NESTED_RELATION]):
-            return _by_statement(self.model.score_nested, questions, self.labels)
+            return self._part("conditional" if is_nested else "link", columns[0], questions, explain)
+        score = self.model.score_nested if is_nested else self.model.score_facts
+        if not columns:
+            asking = self._fact_askings[TAIL] if is_nested else askings(self.model, "link", questions)[-1]
+            return self._whole(asking, score, questions, explain)
+        if not is_nested or columns == [NESTED_RELATION]:
+            return _by_statement(score, questions, self.labels)
         fact = HEAD_FACT if columns == [RELATION] else TAIL_FACT
 
         def conditional(rows: Tensor) -> Tensor:
@@ -104,12 +145,13 @@ class NestedScoring:
 
         return _by_statement(conditional, questions, self.labels)
 
-    def _known_facts(self, questions: Tensor, side: int, fact: list[int]) -> Scored:
+    def _known_facts(self, questions: Tensor, asking: Asking, explain: bool) -> Scored:
         is_allowed = None
-        for place, column in enumerate(fact):
+        for place, column in enumerate(asking.columns):
             if questions[0, column] != ASKED:
                 is_allowed = self.facts[:, place] == questions[:, [column]]
-        return Scored(self._fact_scorer(side)(questions), fact, self.facts, is_allowed)
+        scores, terms = self._task(asking, questions, explain)
+        return Scored(scores, list(asking.columns), self.facts, is_allowed, terms)
 
     def _proposed_facts(self, questions: Tensor, side: int, fact: list[int]) -> Scored:
         """Combine the parts with the best nested scores, and score each fact as a conditional question does."""

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from pykeen_nested.evaluation.ranking import require_finite
+from pykeen_nested.evaluation.ranking import require_finite, top_scores
+from pykeen_nested.evidence.hearing import Terms
 from pykeen_nested.triples.rows import find_rows
 
 #: The id of a part that is asked for.
@@ -23,6 +24,8 @@ class Scored(NamedTuple):
     candidates: Tensor
     #: Which candidates may be answers, if not all may; it broadcasts to the scores.
     is_allowed: Tensor | None = None
+    #: What training facts have added to the scores, if that is to be explained.
+    terms: Terms | None = None
 
 
 class Top(NamedTuple):
@@ -33,6 +36,8 @@ class Top(NamedTuple):
     statements: Tensor
     scores: Tensor
     is_known: Tensor
+    #: Each answer's column among the scores.
+    candidates: Tensor
 
 
 def rows_like(known: Tensor, questions: Tensor) -> Tensor:
@@ -52,7 +57,7 @@ def top_answers(questions: Tensor, scored: Scored, known: Tensor, top: int, excl
         given = questions[0] != ASKED
         asked_by = find_rows(known[:, given], questions[:, given])
         spare = int(asked_by[asked_by >= 0].bincount(minlength=1).max())
-    scores, best = scores.topk(min(top + spare, scores.shape[1]), dim=1)
+    scores, best = top_scores(scores, top + spare)
     numbers = torch.arange(len(questions)).unsqueeze(1).expand_as(best)
     statements = questions[numbers]
     statements[..., scored.columns] = scored.candidates.expand(len(questions), -1, -1)[numbers, best]
@@ -60,4 +65,4 @@ def top_answers(questions: Tensor, scored: Scored, known: Tensor, top: int, excl
     is_kept = scores.isfinite() & ~(is_known & exclude_known)
     ranks = is_kept.cumsum(1)
     is_kept &= ranks <= top
-    return Top(*(values[is_kept] for values in (numbers, ranks, statements, scores, is_known)))
+    return Top(*(values[is_kept] for values in (numbers, ranks, statements, scores, is_known, best)))

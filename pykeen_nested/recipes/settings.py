@@ -11,16 +11,18 @@ import yaml
 from pykeen.datasets import Dataset, dataset_resolver, get_dataset
 from pykeen.models import Model
 from pykeen.pipeline import PipelineResult
+from pykeen.training import training_loop_resolver
 from pykeen.utils import normalize_string
 
 from pykeen_nested.datasets import NAMED_DATASETS
 from pykeen_nested.errors import InputError, choose, require_at_least
 from pykeen_nested.models import MODELS, model_name
 from pykeen_nested.models.temporal import TemporalModel
+from pykeen_nested.training.loop import QueryTrainingLoop
 from pykeen_nested.triples.temporal import TemporalTriplesFactory
 
 RECIPE_FOLDER = Path(__file__).parent
-_RECIPES = {"default": "default", "paper": "paper"}
+_RECIPES = {name: name for name in ("default", "paper", "best")}
 _DATA_ARGUMENTS = ("dataset", "dataset_kwargs", "training", "validation", "testing")
 
 
@@ -66,6 +68,18 @@ def _require_known(settings: Mapping[str, Any], role: str, *functions: Any) -> N
         raise InputError(f"Unknown {role} {name!r}. Choose one of: {', '.join(close or sorted(known - {'kwargs'}))}.")
 
 
+def with_evidence(settings: dict[str, Any], evidence: bool | Mapping[str, Any]) -> dict[str, Any]:
+    """Turn evidence on or off. Its settings change the recipe's, key by key."""
+    if training_loop_resolver.lookup(settings["training_loop"]) is not QueryTrainingLoop:
+        if evidence is False:
+            return settings
+        raise InputError("Only the query loop ends on evidence. After another, call pykeen_nested.add_evidence.")
+    own = settings.get("training_loop_kwargs", {}).get("evidence")
+    if isinstance(own, Mapping) and evidence is not False:
+        evidence = {**own, **({} if evidence is True else evidence)}  # type: ignore[dict-item]
+    return _merged(settings, {"training_loop_kwargs": {"evidence": evidence}})
+
+
 def recipe_settings(dataset: Dataset, model: Any = None, recipe: str = "default", **changes: Any) -> dict[str, Any]:
     """The arguments for PyKEEN's pipeline, other than the data: the recipe's, with the changes applied."""
     is_dated = isinstance(dataset.training, TemporalTriplesFactory)
@@ -73,6 +87,7 @@ def recipe_settings(dataset: Dataset, model: Any = None, recipe: str = "default"
     config = yaml.safe_load(file.read_text(encoding="utf-8"))
     settings = config["pipeline"]
     name = model_name(settings["model"] if model is None else model)
+    evidence = changes.pop("evidence", None)
     if issubclass(MODELS[name], TemporalModel) != is_dated:
         fault = "ignores dates. Train it on dataset.static(), or" if is_dated else "needs dates. Give dated facts, or"
         raise InputError(f"{name} {fault} choose a model such as {settings['model']}.")
@@ -86,17 +101,24 @@ def recipe_settings(dataset: Dataset, model: Any = None, recipe: str = "default"
     if (epochs := changes.pop("epochs", None)) is not None:
         changes["training_kwargs"] = {**(changes.get("training_kwargs") or {}), "num_epochs": epochs}
     settings = _merged(settings, changes) | {"model": name if model is None or isinstance(model, str) else model}
+    if evidence is not None:
+        settings = with_evidence(settings, evidence)
     require_at_least(1, epochs=settings["training_kwargs"]["num_epochs"])
     _require_known(settings.get("model_kwargs", {}), "model setting", MODELS[name], Model, pykeen.models.ERModel)
     return settings
 
 
-def pipeline(*, model: Any = None, recipe: str = "default", **kwargs: Any) -> PipelineResult:
+def pipeline(
+    *, model: Any = None, recipe: str = "default", evidence: bool | Mapping[str, Any] | None = None, **kwargs: Any
+) -> PipelineResult:
     """PyKEEN's pipeline, with the model's recipe filled in.
 
     :param model: by default NestE-SB, or TNTComplEx-Lie for dated facts
-    :param recipe: ``default`` or ``paper``
+    :param recipe: ``default``, ``paper`` or ``best``
+    :param evidence: whether votes from the training graph add to the scores, or their settings; on in ``best`` alone
     :param kwargs: arguments of :func:`pykeen.pipeline.pipeline`. They override the recipe, ``*_kwargs`` key by key.
     """
     dataset = load_dataset(**{name: kwargs.pop(name) for name in _DATA_ARGUMENTS if name in kwargs})
-    return pykeen.pipeline.pipeline(dataset=dataset, **recipe_settings(dataset, model, recipe, **kwargs))
+    return pykeen.pipeline.pipeline(
+        dataset=dataset, **recipe_settings(dataset, model, recipe, evidence=evidence, **kwargs)
+    )

@@ -14,7 +14,7 @@ from typing import Any
 
 from pykeen_nested.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "model.json"
 METRICS = "metrics.json"
 _OWN_FILE = re.compile(r"(weights|facts|labels)-[0-9a-f]{12}\.(safetensors|json)(\.partial)?")

@@ -19,6 +19,8 @@ from torch import Tensor
 from pykeen_nested import __version__
 from pykeen_nested.errors import InputError
 from pykeen_nested.evaluation.results import HEADLINE_METRICS, TaskResults
+from pykeen_nested.evidence.hearing import Evidence
+from pykeen_nested.evidence.weights import VoteWeights
 from pykeen_nested.models import MODELS, model_name
 from pykeen_nested.models.base import QueryModel
 from pykeen_nested.nn.representations import uninitialized_tables
@@ -129,7 +131,15 @@ def write_model(trained: TrainedModel, directory: str | os.PathLike, overwrite: 
         "metrics": trained.metrics,
         "versions": {"pykeen-nested": __version__} | {name: version(name) for name in ("pykeen", "torch", "numpy")},
     }
-    contents = *data_bytes(trained.training, trained.held_out), _tensor_bytes(dict(trained.model.named_parameters()))
+    weights: dict[str, Tensor] = dict(trained.model.named_parameters())
+    if evidence := trained.model.evidence:
+        manifest["evidence"] = {
+            "shortlist": evidence.shortlist_size,
+            "scales": evidence.scales,
+            "plans": evidence.plans,
+        }
+        weights |= {f"evidence.{task}": votes.table for task, votes in evidence.weights.items()}
+    contents = *data_bytes(trained.training, trained.held_out), _tensor_bytes(weights)
     write_folder(Path(directory), manifest, dict(zip(_FILES, contents, strict=True)), overwrite)
 
 
@@ -142,6 +152,11 @@ def read_model(directory: str | os.PathLike) -> TrainedModel:
                 triples_factory=training, random_seed=NoRandomSeedNecessary, **manifest["model_kwargs"]
             )
         stored, parameters = safetensors.torch.load(weights), dict(model.named_parameters())
+        if record := manifest.get("evidence"):
+            model.evidence = evidence = Evidence(training, record["plans"], record["shortlist"])
+            for task, scale in record["scales"].items():
+                votes = VoteWeights(evidence.plan(task)["features"], stored.pop(f"evidence.{task}"))
+                evidence.weights[task], evidence.scales[task] = votes.requires_grad_(False), scale
         if {name: x.shape for name, x in stored.items()} != {name: x.shape for name, x in parameters.items()}:
             raise ValueError("the weights do not fit the settings")
         for name, parameter in parameters.items():
@@ -160,6 +175,7 @@ def headline_metrics(result: PipelineResult) -> dict[str, Any]:
         metrics = dict(results.headline())
     else:
         metrics = {f"link.{name}": results.get_metric(name) for name in HEADLINE_METRICS}
+    metrics["parameters"] = result.model.num_parameters
     return metrics | {"train_seconds": result.train_seconds, "evaluate_seconds": result.evaluate_seconds}
 
 

@@ -3,7 +3,7 @@
 import gc
 import hashlib
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,12 +11,13 @@ from typing import Any, NoReturn
 
 import torch
 from pykeen.sampling import BernoulliNegativeSampler
-from pykeen.stoppers import Stopper
+from pykeen.stoppers import EarlyStopper, Stopper
 from pykeen.training import SLCWATrainingLoop, TrainingLoop
 from pykeen.triples import CoreTriplesFactory
 from torch import Tensor
 
 from pykeen_nested.errors import DivergedError, InputError, require_at_least
+from pykeen_nested.evidence.fitting import EvidenceSettings, add_evidence
 from pykeen_nested.models.base import QueryModel
 from pykeen_nested.nn.representations import RowTable
 from pykeen_nested.processes import team
@@ -49,12 +50,21 @@ class QueryTrainingLoop(TrainingLoop[Tensor]):
         "batch_size": {"type": int, "low": 7, "high": 11, "scale": "power_two"},
     }
 
-    def __init__(self, min_steps: int = 20, max_batch_size: int = 1000, decay: bool = False, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        min_steps: int = 20,
+        max_batch_size: int = 1000,
+        decay: bool = False,
+        evidence: bool | Mapping[str, Any] = False,
+        **kwargs: Any,
+    ) -> None:
         """Set up the loop. How negatives are drawn is a setting of the model.
 
         :param min_steps: without a batch size, an epoch is cut into at least this many steps
         :param max_batch_size: and no batch is larger than this; zero means no limit
         :param decay: whether the learning rate falls towards zero over the run's epochs, along a half cosine
+        :param evidence: whether training ends on :func:`pykeen_nested.add_evidence`, or its settings. It is given the
+            early stopper's validation facts.
         :param kwargs: passed to :class:`pykeen.training.TrainingLoop`
         """
         require_at_least(1, min_steps=min_steps)
@@ -67,6 +77,8 @@ class QueryTrainingLoop(TrainingLoop[Tensor]):
         if self.loss_weighter is not None:
             raise InputError('This loop takes no loss weighter. Use training_loop="slcwa" or "lcwa".')
         self.min_steps, self.max_batch_size, self.decay = min_steps, max_batch_size, decay
+        self.evidence = dict(evidence) if isinstance(evidence, Mapping) else {} if evidence else None
+        EvidenceSettings.of(self.evidence or {})
         self._num_epochs = 1
         self._per_row_sampler: BernoulliNegativeSampler | None = None
 
@@ -74,6 +86,16 @@ class QueryTrainingLoop(TrainingLoop[Tensor]):
     def checksum(self) -> str:
         # Without the learning rate, which a scheduler changes.
         return hashlib.sha256(f"{self.model} {type(self.optimizer).__name__}".encode()).hexdigest()
+
+    def train(self, triples_factory: CoreTriplesFactory, *args: Any, **kwargs: Any) -> list[float] | None:
+        # Here and not in _train, which a run that is resumed after its stopper fired never reaches.
+        self.model.evidence = None
+        losses = super().train(triples_factory, *args, **kwargs)
+        if self.evidence is not None:
+            stopper = kwargs.get("stopper")
+            validation = stopper.evaluation_triples_factory if isinstance(stopper, EarlyStopper) else None
+            add_evidence(self.model, triples_factory, validation, **self.evidence)
+        return losses
 
     def _train(self, triples_factory: CoreTriplesFactory, **kwargs: Any) -> list[float] | None:  # type: ignore[override]
         if kwargs.get("batch_size") is None:

@@ -23,6 +23,11 @@ def labels_in_order(label_to_id: Any) -> list[str]:
     return sorted(label_to_id, key=label_to_id.__getitem__)
 
 
+def statement_tables(factory: CoreTriplesFactory) -> list[Tensor]:
+    """A factory's base triples or dated facts, and then its nested triples, if it can have any."""
+    return factory.statement_tables() if isinstance(factory, ExtendedTriplesFactory) else [factory.mapped_triples]
+
+
 class ExtendedTriplesFactory(TriplesFactory, ABC):
     """A factory that holds more than its triples, and keeps it through PyKEEN's own operations."""
 
@@ -37,6 +42,10 @@ class ExtendedTriplesFactory(TriplesFactory, ABC):
     @abstractmethod
     def split(self, ratios: Any = 0.8, *, limit: int | None = None, **kwargs: Any) -> list[Self]:
         """Split the facts, training first, with about ``limit`` rows of each kind in a held-out part at most."""
+
+    @abstractmethod
+    def statement_tables(self) -> list[Tensor]:
+        """The rows of each level."""
 
     @abstractmethod
     def summary(self) -> dict[str, Any]:

@@ -127,6 +127,9 @@ class NestedTriplesFactory(ExtendedTriplesFactory):
         """The candidates of a ``triple`` question: the base triples, then the facts that are only quoted."""
         return distinct_rows(torch.cat([self.mapped_triples, self.quoted_triples, facts_of(self.nested_triples)]))
 
+    def statement_tables(self) -> list[Tensor]:
+        return [self.mapped_triples, self.nested_triples]
+
     def summary(self) -> dict[str, Any]:
         return {
             "entities": self.num_entities,

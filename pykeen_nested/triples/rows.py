@@ -1,10 +1,13 @@
 """Set operations on rows of ids, by way of one integer key for each row."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 
 # With a table this many times longer than the rows sought, it is cheaper to sift it than to sort it all.
 _FEW = 20
+_MULTIPLIER = 0x2545F4914F6CDD1D
 
 
 def row_keys(*tables: Tensor) -> tuple[Tensor, ...]:
@@ -19,6 +22,14 @@ def row_keys(*tables: Tensor) -> tuple[Tensor, ...]:
         keys.mul_(size).add_(column)
         bound *= size
     return keys.split([len(table) for table in tables])
+
+
+def hashed_rows(rows: Tensor, columns: Sequence[int]) -> Tensor:
+    """A 64-bit key of some columns. Unlike those of :func:`row_keys`, it does not depend on the other rows."""
+    keys = rows.new_zeros(len(rows))
+    for column in columns:
+        keys.add_(rows[:, column]).mul_(_MULTIPLIER)
+    return keys
 
 
 def first_occurrences(keys: Tensor) -> Tensor:

@@ -43,8 +43,8 @@ class DatedVocabulary:
 
     def quadruples(self, triples: Tensor) -> Tensor:
         """Unfold triples into (subject, relation, object, step)."""
-        relations, steps = self.pairs[triples[:, 1]].unbind(1)
-        return torch.stack([triples[:, 0], relations, triples[:, 2], steps], dim=1)
+        pairs = self.pairs.index_select(0, triples[:, 1])
+        return torch.cat([triples[:, :1], pairs[:, :1], triples[:, 2:], pairs[:, 1:]], dim=1)
 
     def require_same(self, *others: "DatedVocabulary") -> None:
         """Refuse splits whose ids mean different things, which would give wrong results silently."""
@@ -127,6 +127,9 @@ class TemporalTriplesFactory(ExtendedTriplesFactory):
             number_labels(self.vocabulary.relations),
             create_inverse_triples=create_inverse_triples,
         )
+
+    def statement_tables(self) -> list[Tensor]:
+        return [self.quadruples]
 
     def summary(self) -> dict[str, Any]:
         return {

@@ -16,8 +16,9 @@ from pykeen_nested import InputError, NestedEvaluator, NestedTriplesFactory, Tem
 from pykeen_nested.datasets.nested_example import nested_example_tables
 from pykeen_nested.datasets.temporal_example import temporal_example_table
 from pykeen_nested.errors import DivergedError
-from pykeen_nested.evaluation.ranking import Answers, rank
-from pykeen_nested.evaluation.tasks import conditional_forms
+from pykeen_nested.evaluation.known import KnownAnswers
+from pykeen_nested.evaluation.ranking import rank, top_scores
+from pykeen_nested.evaluation.tasks import Asking, askings
 from tests.helpers import QUIET, random_model
 
 
@@ -54,10 +55,17 @@ def ranks_of(results, task):
 def test_kernel(seed, chunk_rows):
     torch.manual_seed(seed)
     table, rows = torch.randint(3, (5, 6)).float(), torch.stack([torch.randint(n, (25,)) for n in (5, 6)], dim=1)
-    asked, known = (Answers(part[:, :1], part[:, 1]) for part in (rows[:12], rows))
+    asking = Asking("link", "tail", [1], None, 6)
+    asked, known = asking.hide(rows[:12]), KnownAnswers(asking, rows)
     ranks = rank(lambda questions: table[questions[:, 0]], asked, known, 6, chunk_rows=chunk_rows)
     expected = brute_force(rows[:12], rows, [1], torch.arange(6)[:, None], lambda rows: table[tuple(rows.T)])
     assert torch.stack(ranks, dim=1).tolist() == expected
+
+
+@given(st.integers(1, 3000), st.integers(1, 9), st.booleans())
+def test_top_scores(width, count, is_interleaved):
+    scores = torch.randn(width, 3).T if is_interleaved else torch.randn(3, width)
+    assert all(map(torch.equal, top_scores(scores, count), scores.topk(min(count, width))))
 
 
 @pytest.mark.parametrize("batch_size", [1, 5, None])
@@ -166,12 +174,11 @@ def test_the_conditional_filter_is_the_published_one(folder, columns):
         return [tuple(map(int, line.split())) for line in (path / f"{split}2id.txt").read_text().splitlines()[1:]]
 
     model = random_model("NestE-Q", dataset.training, embedding_dim=1)
-    forms = list(conditional_forms(model, dataset.testing.nested_triples, dataset.merged().nested_triples, []))
+    rows = dataset.testing.nested_triples
     for position, column in enumerate(columns):
-        published, ours, form = defaultdict(set), defaultdict(set), forms[column // 2]
+        published, asking = defaultdict(set), askings(model, "conditional", rows)[column // 2]
         for row in read("train") + read("valid") + read("test"):
             published[row[1 - position], row[2]].add(row[position])
-        for question, answer in zip(form.known.questions.tolist(), form.known.answers.tolist(), strict=True):
-            ours[tuple(question)].add(answer)
+        owners, answers = KnownAnswers(asking, dataset.merged().nested_triples)(asking.hide(rows).questions)
         expected = sorted(sorted(published[row[1 - position], row[2]]) for row in read("test"))
-        assert sorted(sorted(ours[tuple(question)]) for question in form.asked.questions.tolist()) == expected
+        assert sorted(sorted(answers[owners == row].tolist()) for row in range(len(rows))) == expected

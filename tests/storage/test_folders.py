@@ -57,7 +57,7 @@ def test_damage_is_noticed(saved, pattern, spoil):
 
 
 def test_a_newer_format_is_refused(saved):
-    (saved / "model.json").write_text(json.dumps({"format": 2}))
+    (saved / "model.json").write_text(json.dumps({"format": folder.FORMAT_VERSION + 1}))
     with pytest.raises(InputError, match="Upgrade"):
         read_model(saved)
 

@@ -1,0 +1,49 @@
+"""The true answers to questions, which are no rivals of the one that is being ranked."""
+
+import torch
+from torch import Tensor
+
+from pykeen_nested.evaluation.tasks import Asking
+from pykeen_nested.models.temporal import STEP
+from pykeen_nested.triples.groups import Found, Groups, KeyFinder, ranges
+from pykeen_nested.triples.rows import distinct_rows, hashed_rows
+
+_PERIOD_WIDTH = 5
+
+
+class KnownAnswers:
+    """An index of true statements. One over a period answers the questions about every period that overlaps it."""
+
+    def __init__(self, asking: Asking, statements: Tensor, questions: Tensor | None = None) -> None:
+        """Give the ``questions``, if they are known, to index only what can answer them."""
+        self._asking, self._has_periods = asking, statements.shape[1] == _PERIOD_WIDTH
+        width = STEP if self._has_periods else statements.shape[1]
+        self._given = [column for column in range(width) if column not in asking.columns]
+        if questions is not None:
+            statements = statements[KeyFinder(self._keys(questions).unique())(self._keys(statements)) >= 0]
+        statements = distinct_rows(statements)
+        answers = asking.hide(statements).answers
+        statements, self._answers = statements[answers >= 0], answers[answers >= 0]
+        self._groups = Groups(self._keys(statements), statements[:, STEP] if self._has_periods else None)
+        if self._has_periods:
+            self._firsts, self._lasts = statements[:, STEP:].T.contiguous()
+            self._longest = int((self._lasts - self._firsts).max()) if len(statements) else 0
+
+    def _keys(self, rows: Tensor) -> Tensor:
+        return hashed_rows(rows, self._given)
+
+    def __call__(self, questions: Tensor) -> Found:
+        """The distinct pairs of a question's position and a candidate that answers it."""
+        groups = self._groups.find(self._keys(questions))
+        if not self._has_periods:
+            owners, rows = self._groups.members(groups)
+            return Found(owners, self._answers.take(rows))
+        if self._asking.task == "time":
+            owners, rows = self._groups.members(groups)
+            periods, answers = ranges(self._firsts[rows], self._lasts[rows] - self._firsts[rows] + 1)
+            owners = owners[periods]
+        else:
+            owners, rows = self._groups.between(groups, questions[:, STEP] - self._longest, questions[:, -1])
+            overlaps = self._lasts[rows] >= questions[owners, STEP]
+            owners, answers = owners[overlaps], self._answers[rows[overlaps]]
+        return Found(*distinct_rows(torch.stack([owners, answers], dim=1)).T)
