@@ -91,5 +91,6 @@ def machine():
 def store(name, record):
     commit = subprocess.check_output(["git", "rev-parse", "--short", "HEAD"], cwd=RESULTS, text=True).strip()
     text = json.dumps(record | {"commit": commit, "machine": machine()}, indent=1)
+    (RESULTS / name).parent.mkdir(exist_ok=True)
     (RESULTS / f"{name}.json").write_text(text + "\n")
     print(name, text, flush=True)

@@ -6,7 +6,7 @@ pipeline:
   model: TNTComplEx-Lie
   model_kwargs:
     # A graph with up to twice this many entities gets the full softmax.
-    num_negatives: 1022
+    num_negatives: 510
     sampling_power: 0.6
     penalty_weight: 0.01
     penalty_power: 0.35
@@ -17,10 +17,10 @@ pipeline:
   training_loop: query
   training_loop_kwargs: {decay: true}
   # Without a batch size, the loop picks one from the number of facts.
-  training_kwargs: {num_epochs: 44, batch_size: null, pin_memory: false}
+  training_kwargs: {num_epochs: 52, batch_size: null, pin_memory: false}
   evaluator: temporal
   stopper: early
-  stopper_kwargs: {metric: link.mrr, frequency: 22, patience: 3, relative_delta: 0}
+  stopper_kwargs: {metric: link.mrr, frequency: 26, patience: 3, relative_delta: 0}
   random_seed: 0
 overrides:
   - when: {model: [TComplEx, TeLM, TeLM-Lie]}
@@ -34,5 +34,6 @@ overrides:
       model_kwargs: {penalty_weight: 0.004}
   - when: {rows: [150000, .inf]}
     pipeline:
+      model_kwargs: {num_negatives: 1022}
       training_kwargs: {num_epochs: 30}
       stopper_kwargs: {frequency: 15}
