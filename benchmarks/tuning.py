@@ -1,10 +1,12 @@
 """Grid searches on validation data, by PyKEEN's HPO: python -m benchmarks.tuning best:DBHE TeLM:ICEWS14"""
 
 import sys
+from inspect import signature
 
 from pykeen.hpo import hpo_pipeline
 
 from benchmarks.records import store
+from pykeen_nested.models import MODELS
 from pykeen_nested.recipes import load_dataset, recipe_settings
 
 #: The grid and the epochs of a trial, for each dataset. All models get the same.
@@ -18,11 +20,14 @@ def search(model, name):
     (grid, epochs), dataset = SEARCHES[name], load_dataset(dataset=name)
     chosen = {"recipe": "best", "evidence": {"max_link_questions": 30_000, "max_questions": 8_000}}
     settings = recipe_settings(dataset, epochs=epochs, **chosen if model == "best" else {"model": model})
-    settings["model_kwargs"] = {key: value for key, value in settings["model_kwargs"].items() if key not in grid}
-    settings["model_kwargs"] |= {"random_seed": settings.pop("random_seed")}
+    # What the grid does not vary keeps the recipe's value, or the model's own.
+    model_cls = MODELS[settings["model"]]
+    fixed = {key: signature(model_cls.__init__).parameters[key].default for key in model_cls.hpo_default}
+    fixed["embedding_dim"] = fixed["embedding_dim"] or model_cls.default_rank
+    fixed |= settings["model_kwargs"] | {"random_seed": settings.pop("random_seed")}
+    settings["model_kwargs"] = {key: value for key, value in fixed.items() if key not in grid}
+    settings["training_kwargs"]["batch_size"] = 1000
     settings["stopper_kwargs"]["frequency"] = epochs
-    if model != "best":
-        settings["model_kwargs"]["embedding_dim"] = None
     result = hpo_pipeline(
         dataset=dataset,
         **settings,
