@@ -28,7 +28,7 @@ def epoch(model, steps):
     step = softmax_products(sides * math.ceil(model.num_training_rows / steps), entities, width)
     if rows := round(len(getattr(model, "nested_triples", ())) * getattr(model, "nested_passes", 0) / steps):
         facts = len(model.fact_sampler(model.nested_triples[:, 0]).ids)
-        step += softmax_products(2 * rows, facts, model.nested_interaction.slots * width)
+        step += softmax_products(2 * rows, facts, model.slots * width)
         step += softmax_products(4 * rows, entities, width) if model.conditional_loss_weight else 0
     return step * steps
 

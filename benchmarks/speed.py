@@ -27,7 +27,7 @@ def main():
     record = {"command": "python -m benchmarks.speed", "seed": 0, "baselines": in_new_process(measure_baselines)}
     steps = {name: in_new_process(all_steps, name) for name in ("DBHE", "FBHE", "ICEWS14", "ICEWS05-15")}
     steps |= {f"{name}, paper": in_new_process(all_steps, name, "paper") for name in ("DBHE", "ICEWS14")}
-    runs = {name: ({"dataset": "DBHE" if name.startswith("NestE") else "ICEWS14"}, name) for name in MODELS}
+    runs = {name: ({"dataset": "DBHE" if name.startswith(("NestE", "BiVE")) else "ICEWS14"}, name) for name in MODELS}
     step_times = in_new_process(step_milliseconds, runs)
     for kind in ("nested", "dated"):
         more_steps, more_times = generated(kind)

@@ -12,6 +12,7 @@ _EXPORTS = {
     "datasets": ["DBHE", "FBH", "FBHE", "GDELT", "ICEWS14", "ICEWS0515", "NestedExample", "TemporalExample", "Files"],
     "models": [
         *("NestEQ", "NestEH", "NestES", "NestEQB", "NestEHB", "NestESB"),
+        *("BiVEQ", "BiVEH", "BiVES", "BiVEB", "BiVEHB", "BiVESB", "DatedScoreModel", "NestedScoreModel"),
         *("TComplEx", "TNTComplEx", "TeLM", "TeAST", "TComplExLie", "TNTComplExLie", "TeLMLie", "TeASTLie"),
     ],
     "evaluation": ["NestedEvaluator", "TemporalEvaluator"],
@@ -20,6 +21,7 @@ _EXPORTS = {
     "recipes": ["pipeline"],
     "storage": ["save"],
     "predict": ["Predictor", "load"],
+    "contract": ["check_model"],
     "runs": ["inspect", "train"],
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}

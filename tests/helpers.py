@@ -3,10 +3,10 @@ from pathlib import Path
 
 import torch
 
-from pykeen_nested.models import MODELS
+from pykeen_nested.models import MODELS, OWN_MODELS
 
-NESTED_MODELS = [name for name in MODELS if name.startswith("NestE")]
-TEMPORAL_MODELS = [name for name in MODELS if name not in NESTED_MODELS]
+NESTED_MODELS = [name for name in OWN_MODELS if name.startswith(("NestE", "BiVE"))]
+TEMPORAL_MODELS = [name for name in OWN_MODELS if name not in NESTED_MODELS]
 QUIET = {"use_tqdm": False, "device": "cpu"}
 
 

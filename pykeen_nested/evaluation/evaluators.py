@@ -14,9 +14,9 @@ from pykeen_nested.errors import InputError, choose
 from pykeen_nested.evaluation.forms import Form, forms_of, rank_forms
 from pykeen_nested.evaluation.results import TaskResults
 from pykeen_nested.evaluation.tasks import stock_link_askings
-from pykeen_nested.models.base import RELATION, QueryModel
+from pykeen_nested.models.dated import DatedModel
 from pykeen_nested.models.nested import NestedModel
-from pykeen_nested.models.temporal import TemporalModel
+from pykeen_nested.models.statements import RELATION, StatementModel
 from pykeen_nested.triples.attachment import attached
 from pykeen_nested.triples.base import labels_in_order
 from pykeen_nested.triples.nested import NestedSplit
@@ -63,7 +63,7 @@ class TaskEvaluator(RankBasedEvaluator):
         if "link" not in self.tasks:
             return
         links, known = links.to(model.device), _union(filters, links).to(model.device)
-        if isinstance(model, QueryModel):
+        if isinstance(model, StatementModel):
             yield from forms_of(model, links, known, labels)
         else:
             for asking in stock_link_askings(model, self.slice_size):
@@ -103,7 +103,7 @@ class TaskEvaluator(RankBasedEvaluator):
             for form in self._forms(model, mapped_triples, filters, links)
             if form.asking.task != "link" or form.asking.side in sides
         )
-        is_ours = isinstance(model, QueryModel)
+        is_ours = isinstance(model, StatementModel)
         batch_size = batch_size or self.batch_size or (None if is_ours else _STOCK_MODEL_BATCH_SIZE)
         bar = {"desc": f"Evaluating on {device}", **(tqdm_kwargs or {})}
         return rank_forms(forms, model.evidence if is_ours else None, batch_size, self._extra_metrics, use_tqdm, bar)
@@ -119,7 +119,7 @@ class NestedEvaluator(TaskEvaluator):
     all_tasks = ("link", "triple", "conditional")
 
     def _forms(self, model: Model, triples: Tensor, filters: Sequence[Tensor], links: Tensor) -> Iterator[Form]:
-        if isinstance(model, TemporalModel):
+        if isinstance(model, DatedModel):
             raise InputError('This model has dated facts, not nested ones. Use evaluator="temporal".')
         split = attached(triples, NestedSplit)
         splits = [other for tensor in filters if (other := attached(tensor, NestedSplit))]
@@ -146,13 +146,13 @@ class TemporalEvaluator(TaskEvaluator):
     def _forms(self, model: Model, triples: Tensor, filters: Sequence[Tensor], links: Tensor) -> Iterator[Form]:
         vocabulary = attached(triples, DatedVocabulary)
         if vocabulary is None:
-            if isinstance(model, TemporalModel):
+            if isinstance(model, DatedModel):
                 raise InputError("These triples come without dates. " + _LOST_ATTACHMENT.format(what="timeline"))
             yield from self._link_forms(model, links, filters, None)
             return
         others = [attached(tensor, DatedVocabulary) or vocabulary for tensor in filters]
-        vocabulary.require_same(*others, model.vocabulary if isinstance(model, TemporalModel) else vocabulary)
-        if not isinstance(model, TemporalModel):
+        vocabulary.require_same(*others, model.vocabulary if isinstance(model, DatedModel) else vocabulary)
+        if not isinstance(model, DatedModel):
             relations = vocabulary.pairs[:, 0].to(model.device)
             for form in self._link_forms(model, links, filters, vocabulary.relations):
                 yield form._replace(relations=relations[form.relations])

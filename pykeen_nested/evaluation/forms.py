@@ -13,7 +13,7 @@ from pykeen_nested.evaluation.known import KnownAnswers
 from pykeen_nested.evaluation.ranking import rank
 from pykeen_nested.evaluation.results import EMBEDDING, TASKS, TaskResults
 from pykeen_nested.evaluation.tasks import TASKS_BY_WIDTH, Asking, askings
-from pykeen_nested.models.base import RELATION
+from pykeen_nested.models.statements import RELATION
 from pykeen_nested.triples.nested import NESTED_RELATION
 
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from pykeen_nested.evaluation.tasks import Asking
-from pykeen_nested.models.temporal import STEP
+from pykeen_nested.models.statements import STEP
 from pykeen_nested.triples.groups import Found, Groups, KeyFinder, ranges
 from pykeen_nested.triples.rows import distinct_rows, hashed_rows
 

@@ -9,8 +9,7 @@ from pykeen.models import Model
 from pykeen.typing import Target
 from torch import Tensor
 
-from pykeen_nested.models.base import HEAD, TAIL, Scorer
-from pykeen_nested.models.temporal import STEP
+from pykeen_nested.models.statements import HEAD, STEP, TAIL, Scorer
 from pykeen_nested.triples.nested import ENTITY_COLUMNS, HEAD_FACT, TAIL_FACT
 from pykeen_nested.triples.rows import distinct_rows, facts_of, find_rows
 

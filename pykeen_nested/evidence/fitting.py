@@ -19,7 +19,7 @@ from pykeen_nested.evaluation.tasks import TASKS_BY_WIDTH, Asking, askings
 from pykeen_nested.evidence.hearing import Evidence, on_cpu, shortlist
 from pykeen_nested.evidence.votes import Witness
 from pykeen_nested.evidence.weights import VoteWeights
-from pykeen_nested.models.base import QueryModel
+from pykeen_nested.models.statements import StatementModel
 from pykeen_nested.processes import team
 from pykeen_nested.triples.base import statement_tables
 
@@ -61,7 +61,7 @@ class EvidenceSettings:
         return settings
 
 
-def _embedding_scores(model: QueryModel, scorer: Any, questions: Tensor) -> Tensor:
+def _embedding_scores(model: StatementModel, scorer: Any, questions: Tensor) -> Tensor:
     with torch.no_grad():
         return require_finite(scorer(questions.to(model.device)))
 
@@ -69,7 +69,7 @@ def _embedding_scores(model: QueryModel, scorer: Any, questions: Tensor) -> Tens
 class _Exercise:
     """One form of question about training statements, each asked with all its other known answers left out."""
 
-    def __init__(self, model: QueryModel, asking: Asking, statements: Tensor) -> None:
+    def __init__(self, model: StatementModel, asking: Asking, statements: Tensor) -> None:
         self.model, self.asking = model, on_cpu(asking)
         self.asked, self.known = self.asking.hide(statements), KnownAnswers(self.asking, statements)
         with torch.no_grad():
@@ -106,7 +106,7 @@ def _hidden_batches(
             yield from ((witness, rows) for rows in fold.chunk(math.ceil(len(fold) / size)))
 
 
-def _fit(model: QueryModel, evidence: Evidence, task: str, settings: EvidenceSettings) -> VoteWeights:
+def _fit(model: StatementModel, evidence: Evidence, task: str, settings: EvidenceSettings) -> VoteWeights:
     statements, generator = evidence.statements(task), torch.Generator().manual_seed(torch.initial_seed())
     exercises = [_Exercise(model, asking, statements) for asking in askings(model, task, statements.to(model.device))]
     limit = (task == "link" and settings.max_link_questions) or settings.max_questions
@@ -127,7 +127,7 @@ def _fit(model: QueryModel, evidence: Evidence, task: str, settings: EvidenceSet
 
 
 @torch.no_grad()
-def validation_mrr(model: QueryModel, evidence: Evidence, task: str, statements: Tensor) -> Tensor:
+def validation_mrr(model: StatementModel, evidence: Evidence, task: str, statements: Tensor) -> Tensor:
     """The filtered MRR at each of :data:`SCALES`, in one pass."""
     known, scales = torch.cat([evidence.statements(task), statements]), torch.tensor(SCALES)
     statements, reciprocals = statements[:: math.ceil(len(statements) / _MAX_VALIDATION_ROWS)], []
@@ -157,7 +157,7 @@ def add_evidence(model: Any, training: Any, validation: Any = None, **settings: 
     :param settings: those of :class:`~pykeen_nested.evidence.fitting.EvidenceSettings`
     """
     chosen = EvidenceSettings.of(settings)
-    if not isinstance(model, QueryModel) or (model.num_entities, model.num_relations) != (
+    if not isinstance(model, StatementModel) or (model.num_entities, model.num_relations) != (
         training.num_entities,
         training.num_relations,
     ):

@@ -13,7 +13,7 @@ from pykeen_nested.evidence.links import LinkWitness
 from pykeen_nested.evidence.nested import NestedWitness
 from pykeen_nested.evidence.votes import Witness
 from pykeen_nested.evidence.weights import VoteWeights
-from pykeen_nested.models.base import Scorer
+from pykeen_nested.models.statements import Scorer
 from pykeen_nested.triples.base import statement_tables
 from pykeen_nested.triples.groups import Found
 from pykeen_nested.triples.rows import row_keys

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from pykeen_nested.evidence.votes import Testimony, Votes, rough
-from pykeen_nested.models.base import HEAD, TAIL
+from pykeen_nested.models.statements import HEAD, TAIL
 from pykeen_nested.triples.groups import Found, Groups
 
 

@@ -1,12 +1,13 @@
 """The models."""
 
-from typing import Any
+import pykeen.models  # noqa: F401
 
-from pykeen.models import model_resolver
-from pykeen.utils import normalize_string
-
-from pykeen_nested.errors import InputError
+from pykeen_nested.models.bive import BiVEB, BiVEH, BiVEHB, BiVEQ, BiVES, BiVESB
+from pykeen_nested.models.dated import DatedModel
 from pykeen_nested.models.neste import NestEH, NestEHB, NestEQ, NestEQB, NestES, NestESB
+from pykeen_nested.models.nested import NestedModel
+from pykeen_nested.models.plugins import MODELS, load_plugins, model_name, register
+from pykeen_nested.models.scored import DatedScoreModel, NestedScoreModel
 from pykeen_nested.models.temporal_variants import (
     TComplEx,
     TComplExLie,
@@ -18,14 +19,21 @@ from pykeen_nested.models.temporal_variants import (
     TNTComplExLie,
 )
 
-#: Every model, by its public name.
-MODELS: dict[str, Any] = {
+__all__ = ["MODELS", "OWN_MODELS", "DatedScoreModel", "NestedScoreModel", "model_name"]
+
+OWN_MODELS = {
     "NestE-Q": NestEQ,
     "NestE-H": NestEH,
     "NestE-S": NestES,
     "NestE-QB": NestEQB,
     "NestE-HB": NestEHB,
     "NestE-SB": NestESB,
+    "BiVE-Q": BiVEQ,
+    "BiVE-H": BiVEH,
+    "BiVE-S": BiVES,
+    "BiVE-B": BiVEB,
+    "BiVE-HB": BiVEHB,
+    "BiVE-SB": BiVESB,
     "TComplEx": TComplEx,
     "TNTComplEx": TNTComplEx,
     "TeLM": TeLM,
@@ -36,15 +44,6 @@ MODELS: dict[str, Any] = {
     "TeAST-Lie": TeASTLie,
 }
 
-
-def model_name(model: Any) -> str:
-    """The public name of one of our models, given as a name in any spelling, a class or an instance."""
-    given = model if isinstance(model, str) else getattr(model, "__name__", type(model).__name__)
-    for name in MODELS:
-        if normalize_string(name) == normalize_string(given):
-            return name
-    raise InputError(f"{given!r} is not one of our models: {', '.join(MODELS)}. For others, use PyKEEN's own pipeline.")
-
-
-for _model in MODELS.values():
-    model_resolver.register(_model)
+for _name, _model in OWN_MODELS.items():
+    register(_name, _model)
+load_plugins(DatedModel, NestedModel)

@@ -1,41 +1,36 @@
-"""What all our models share: link questions as queries, their loss, and their penalty."""
+"""What the models that build query vectors share: link questions as queries, their loss, and their penalty."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from pykeen.models import ERModel
-from pykeen.triples import CoreTriplesFactory, KGInfo
+from pykeen.triples import KGInfo
 from pykeen.typing import InductiveMode
 from pykeen.utils import upgrade_to_sequence
 from torch import Tensor
 
 from pykeen_nested.errors import choose, require_at_least
+from pykeen_nested.models.statements import HEAD, RELATION, TAIL, Scorer, StatementModel
 from pykeen_nested.nn.devices import distinct_ids
 from pykeen_nested.nn.interactions import LinearInteraction, Operator
 from pykeen_nested.nn.linear import Query, take
 from pykeen_nested.nn.losses import shared_loss
 from pykeen_nested.nn.penalties import PENALTIES, rarity_weights
-from pykeen_nested.nn.sampling import EntitySampler
+from pykeen_nested.nn.representations import RowTable
 from pykeen_nested.processes import team
 
-#: Takes statements as rows of the factory's ids, and scores every candidate for the part asked for, which it ignores.
-Scorer = Callable[[Tensor], Tensor]
 #: Entities as their vectors and their ids.
 Entities = tuple[Tensor, Tensor]
-HEAD, RELATION, TAIL = 0, 1, 2
 
 
-class QueryModel(ERModel, ABC):
+class QueryModel(StatementModel, ERModel):
     """A model that is linear in the entity asked for, so that a question is one query vector."""
 
     interaction: LinearInteraction
     entity_penalty_weights: Tensor
     #: How much more an entity weighs in the penalty than a relation's factor.
     entity_penalty_factor = 1.0
-    #: Votes from the training graph, which :func:`pykeen_nested.add_evidence` fits.
-    evidence: Any = None
 
     def __init__(
         self,
@@ -55,37 +50,12 @@ class QueryModel(ERModel, ABC):
         super().__init__(triples_factory=triples_factory, **kwargs)
         self._penalty = choose(PENALTIES, penalty, "penalty")
         self.penalty_weight = penalty_weight
-        self.num_negatives = num_negatives
         self.shared_negatives = shared_negatives
         self.penalize_negatives = penalize_negatives
-        triples = self._triples_of(triples_factory)
-        self.num_training_rows = len(triples) * (2 if self.use_inverse_triples else 1)
-        frequencies = triples[:, ::2].flatten().bincount(minlength=self.num_entities)
-        self.entity_sampler = EntitySampler(frequencies, num_negatives, sampling_power)
+        frequencies = self._prepare_sampling(triples_factory, num_negatives, sampling_power)
         weights = self.entity_penalty_factor * rarity_weights(frequencies, penalty_power)
         self.register_buffer("entity_penalty_weights", weights, persistent=False)
-        #: The constructor's arguments, which rebuild this model.
-        self.settings: dict[str, Any] = {}
         self._recorded_penalties: list[Tensor] = []
-
-    @staticmethod
-    def _triples_of(factory: KGInfo) -> Tensor:
-        return factory.mapped_triples if isinstance(factory, CoreTriplesFactory) else torch.empty(0, 3).long()
-
-    def _remember(self, arguments: dict[str, Any]) -> None:
-        """Keep a constructor's ``locals()`` that are plain settings."""
-        self.settings = {name: value for name, value in arguments.items() if isinstance(value, int | float | str)}
-
-    def _reset_parameters_(self) -> None:
-        super()._reset_parameters_()
-        self.evidence = None
-
-    def extra_repr(self) -> str:
-        return ", ".join(f"{name}={value!r}" for name, value in self.settings.items())
-
-    def own_relation_ids(self, relations: Tensor) -> Tensor:
-        """The factory's relation ids as the model numbers them: with inverse triples, ``2 r`` and ``2 r + 1``."""
-        return relations * 2 if self.use_inverse_triples else relations
 
     def penalty(self, *factors: Tensor) -> Tensor:
         """The summed penalty of the factors, one value for each row."""
@@ -103,6 +73,10 @@ class QueryModel(ERModel, ABC):
         operator = self.interaction.operator(*(table(distinct) for table in self.relation_representations))
         return operator.select(inverse), take(self.penalty(*operator.factors), inverse)
 
+    def training_operator(self, relations: Tensor, part: slice) -> tuple[Operator, Tensor]:
+        """The same for this process's part of a training batch."""
+        return self.operator(relations[part])
+
     def embed(self, heads: Tensor, *tails: Tensor) -> Sequence[Tensor]:
         """Look up entities in one go where possible, since adding sparse gradients copies them."""
         head_table = self.entity_representations[self.interaction.head_indices[0]]
@@ -116,20 +90,22 @@ class QueryModel(ERModel, ABC):
         """The representation of tails, and so of candidates."""
         return self.entity_representations[self.interaction.tail_indices[0]]
 
-    def link_loss(self, triples: Tensor) -> Tensor:
-        """The penalised loss of triples, in the model's ids, against one shared sample of entities.
+    def sparse_tables(self) -> list[RowTable]:
+        # With most entities as candidates, a sparse gradient would only be a slower dense one.
+        if self.shared_negatives and not self.entity_sampler.num_draws:
+            return []
+        return [module for module in self.tail_table.modules() if isinstance(module, RowTable)]
 
-        This and :meth:`side_loss` give only this process's part, so that the parts of a team add up to the whole.
-        """
+    def link_loss(self, triples: Tensor) -> Tensor:
         candidates = self.entity_sampler()
         share, part = team().part(len(triples))
-        heads, relations, tails = triples[part].unbind(1)
+        heads, _, tails = triples[part].unbind(1)
         if len(self.entity_representations) > 1:
             h, t, rivals, h_as_tail = self.embed(heads, tails, candidates.ids, heads)
         else:
             h, t, rivals = self.embed(heads, tails, candidates.ids)
             h_as_tail = h
-        operator, relation_penalty = self.operator(relations)
+        operator, relation_penalty = self.training_operator(triples[:, RELATION], part)
         query, answers, given = self.interaction.tail_query(h, operator), (t, tails), (h_as_tail, heads)
         if not self.use_inverse_triples:
             query = Query.concatenate(query, self.interaction.head_query(t, operator))
@@ -153,13 +129,8 @@ class QueryModel(ERModel, ABC):
         )
 
     def link_scorer(self, side: int) -> Scorer:
-        """Score all entities as the head or the tail."""
         entities = self.tail_table()
         return lambda triples: self.link_query(triples, side).score_all(entities)
-
-    @abstractmethod
-    def side_loss(self, batch_size: int) -> Tensor | float:
-        """What a training step of this many triples adds to their loss."""
 
     def _get_representations(
         self, h: Tensor | None, r: Tensor | None, t: Tensor | None, *, mode: InductiveMode | None

@@ -1,31 +1,25 @@
-"""Training on nested facts, and the questions about them, for any score that is linear in each fact."""
+"""What any model of nested facts has, whatever its score."""
 
 import logging
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from pykeen.triples import KGInfo
 from pykeen.typing import Target
 from torch import Tensor
-from torch.nn import functional
 
 from pykeen_nested.errors import require_at_least
-from pykeen_nested.models.base import HEAD, RELATION, TAIL, QueryModel, Scorer
+from pykeen_nested.models.statements import RELATION, Scorer, StatementModel
 from pykeen_nested.nn.devices import constant
-from pykeen_nested.nn.linear import Query, inner_products, take
-from pykeen_nested.nn.losses import shared_loss
-from pykeen_nested.nn.nested import FactOperators
 from pykeen_nested.nn.sampling import FactSampler
-from pykeen_nested.processes import team
-from pykeen_nested.triples.nested import NESTED_RELATION, NestedTriplesFactory
+from pykeen_nested.triples.nested import NestedTriplesFactory
 from pykeen_nested.triples.rows import facts_of, find_rows
 
 logger = logging.getLogger(__name__)
 
 
-class NestedModel(QueryModel):
+class NestedModel(StatementModel):
     """A model of base and nested triples. It holds the nested *training* triples, so any loop trains on them.
 
     Facts and nested triples are always in the factory's ids.
@@ -40,22 +34,19 @@ class NestedModel(QueryModel):
         self,
         *,
         triples_factory: KGInfo,
-        nested_weight: float,
-        augmented_weight: float,
-        conditional_weight: float,
-        conditional_loss_weight: float,
-        nested_penalty_weight: float,
-        nested_passes: float,
-        num_fact_negatives: int,
-        num_neighbour_negatives: int,
+        nested_weight: float = 0.5,
+        augmented_weight: float = 0.2,
+        conditional_weight: float = -1.0,
+        nested_passes: float = 1.0,
+        num_fact_negatives: int = 31,
+        num_neighbour_negatives: int = 31,
         **kwargs: Any,
     ) -> None:
+        """The settings are as for :class:`~pykeen_nested.models.hypercomplex.HypercomplexModel`."""
         require_at_least(
             0,
             nested_weight=nested_weight,
             augmented_weight=augmented_weight,
-            conditional_loss_weight=conditional_loss_weight,
-            nested_penalty_weight=nested_penalty_weight,
             nested_passes=nested_passes,
             num_neighbour_negatives=num_neighbour_negatives,
         )
@@ -64,8 +55,6 @@ class NestedModel(QueryModel):
         self.nested_weight = nested_weight
         self.augmented_weight = augmented_weight
         self.conditional_weight = nested_weight if conditional_weight < 0 else conditional_weight
-        self.conditional_loss_weight = conditional_loss_weight
-        self.nested_penalty_weight = nested_penalty_weight
         self.nested_passes = nested_passes
         self.num_nested_relations = 0
         widths = {"facts": 3, "augmented_triples": 3, "nested_triples": 7}
@@ -81,85 +70,33 @@ class NestedModel(QueryModel):
         self.fact_sampler = FactSampler(self.facts, self.num_entities, num_fact_negatives, num_neighbour_negatives)
         self._told_of_evaluator = False
 
-    @abstractmethod
-    def fact_operators(self, nested_relations: Tensor) -> FactOperators:
-        """Prepare the nested relation of each row."""
-
-    @abstractmethod
-    def nested_penalty(self, x: Tensor, nested_relations: Tensor, y: Tensor) -> Tensor:
-        """The unweighted penalty of nested triples whose facts are embedded, averaged."""
-
     @property
     def answers_nested(self) -> bool:
         """Whether the nested part is trained."""
         return len(self.nested_triples) > 0 and self.nested_weight > 0 and self.nested_passes > 0
 
-    def _relation_slots(self, relations: Tensor) -> list[Tensor]:
-        return [table(self.own_relation_ids(relations)) for table in self.relation_representations]
-
-    def embed_facts(self, facts: Tensor, *entities: Tensor) -> Sequence[Tensor]:
-        """The facts as rows of slots (head, the relation's rows, tail), and any further entities."""
-        h, t, *others = self.embed(facts[:, HEAD], facts[:, TAIL], *entities)
-        return torch.cat([h, *self._relation_slots(facts[:, RELATION]), t], dim=1), *others
-
+    @abstractmethod
     def score_facts(self, facts: Tensor) -> Tensor:
         """The atomic score of each row of ``(n, 3)`` ids."""
-        return self.link_query(facts, TAIL).score(self.tail_table(facts[:, TAIL]))
 
+    @abstractmethod
     def score_nested(self, nested_triples: Tensor) -> Tensor:
         """The nested score of each row of ``(n, 7)`` ids."""
-        x, y = self.embed_facts(facts_of(nested_triples))[0].chunk(2)
-        return self.fact_operators(nested_triples[:, NESTED_RELATION]).tail_query(x).score(y)
 
-    def _fact_query(self, nested_triples: Tensor, side: int) -> Query:
-        operators = self.fact_operators(nested_triples[:, NESTED_RELATION])
-        if side == HEAD:
-            return operators.head_query(self.embed_facts(nested_triples[:, 4:])[0])
-        return operators.tail_query(self.embed_facts(nested_triples[:, :3])[0])
-
-    def fact_part_scorer(self, side: int) -> Callable[[Tensor], list[Tensor]]:
-        """What each head, relation and tail adds to the head or tail fact's score, with a column for each question."""
-        entities = self.tail_table()
-        relations = torch.cat(self._relation_slots(torch.arange(self.num_real_relations, device=self.device)), dim=1)
-        widths = [entities.shape[1], relations.shape[1], entities.shape[1]]
-
-        def score(nested_triples: Tensor) -> list[Tensor]:
-            vector, offset = self._fact_query(nested_triples, side)
-            head, relation, tail = (part.contiguous() for part in vector.split(widths, dim=1))
-            return [
-                inner_products(entities, head),
-                inner_products(relations, relation, offset),
-                inner_products(entities, tail),
-            ]
-
-        return score
-
+    @abstractmethod
     def fact_scorer(self, side: int, facts: Tensor) -> Scorer:
-        """Score the given facts as the head fact or the tail fact. A fact's score is a sum of three look-ups."""
-        parts = self.fact_part_scorer(side)
-        bags = facts + facts.new_tensor([0, self.num_entities, self.num_entities + self.num_real_relations])
-        return lambda nested_triples: functional.embedding_bag(bags, torch.cat(parts(nested_triples)), mode="sum").T
+        """Score the given facts as the head fact or the tail fact."""
 
-    def _entity_part(self, fact_rows: Tensor, side: int) -> Tensor:
-        width = self.tail_table.shape[0]  # type: ignore[index]
-        return fact_rows[:, :width] if side == HEAD else fact_rows[:, -width:]
-
+    @abstractmethod
     def conditional_scorer(self, column: int) -> Scorer:
         """Score all entities in one column of nested triples, by the fact's own score plus w times the nested one."""
-        entities = self.tail_table()
-        fact_side, side = (HEAD, column) if column < NESTED_RELATION else (TAIL, column - 4)
 
-        def score(nested_triples: Tensor) -> Tensor:
-            facts = nested_triples[:, :3] if fact_side == HEAD else nested_triples[:, 4:]
-            nested, (rows,) = self._fact_query(nested_triples, fact_side), self.embed_facts(facts)
-            self._entity_part(rows, side).zero_()
-            vector, offset = self.link_query(facts, side)
-            return Query(
-                vector + self.conditional_weight * self._entity_part(nested.vector, side),
-                self.conditional_weight * nested.score(rows) + (0 if offset is None else offset),
-            ).score_all(entities)
+    @abstractmethod
+    def nested_loss(self, rows: Tensor, fact_ids: Tensor) -> Tensor:
+        """The loss of nested triples. ``fact_ids`` says where the two facts of each are in ``facts``."""
 
-        return score
+    def augmented_loss(self, rows: Tensor) -> Tensor:
+        return self.link_loss(rows)
 
     def side_loss(self, batch_size: int) -> Tensor | float:
         """The losses of this step's share of the nested and of the augmented triples."""
@@ -167,79 +104,14 @@ class NestedModel(QueryModel):
         loss: Tensor | float = 0.0
         if self.answers_nested:
             weight, drawn = _draw(self._nested_stream, share * self.nested_passes, batch_size)
-            mean = self._shared_nested_loss(drawn) if self.shared_negatives else self._per_row_nested_loss(drawn[:, :7])
-            loss = loss + self.nested_weight * weight * mean
+            loss = loss + self.nested_weight * weight * self.nested_loss(drawn[:, :7], drawn[:, 7:])
         if len(self.augmented_triples) and self.augmented_weight:
             weight, rows = _draw(self.augmented_triples, share, batch_size)
             rows[:, RELATION] = self.own_relation_ids(rows[:, RELATION])
             if self.use_inverse_triples:
                 rows = torch.cat([rows, rows.flip(1) + constant((0, 1, 0), rows)])
-            mean = self.link_loss(rows) if self.shared_negatives else self._per_row_augmented_loss(rows)
-            loss = loss + self.augmented_weight * weight * mean
+            loss = loss + self.augmented_weight * weight * self.augmented_loss(rows)
         return loss
-
-    def _shared_nested_loss(self, drawn: Tensor) -> Tensor:
-        candidates = self.fact_sampler(facts_of(drawn[:, :7])[:, ::2].flatten())
-        share, part = team().part(len(drawn))
-        rows, fact_ids = drawn[part, :7], drawn[part, 7:].T.flatten()
-        size, facts, nested_relations = len(rows), facts_of(rows), rows[:, NESTED_RELATION]
-        entity_candidates = self.entity_sampler() if self.conditional_loss_weight else None
-        embedded, entity_rivals = self.embed_facts(
-            torch.cat([facts, take(self.facts, candidates.ids)]),
-            rows[:0, 0] if entity_candidates is None else entity_candidates.ids,
-        )
-        answers, rivals = embedded.split([2 * size, len(candidates.ids)])
-        x, y = answers.chunk(2)
-        operators = self.fact_operators(nested_relations)
-        query = Query.concatenate(operators.head_query(y), operators.tail_query(x))
-        loss = shared_loss(
-            self.loss, query, answers, fact_ids, rivals, candidates, (answers.roll(size, 0), fact_ids.roll(size))
-        )
-        if entity_candidates is not None:
-            # The four conditional questions of each row: the heads of both its facts, and then their tails.
-            h, t = self._entity_part(answers, HEAD), self._entity_part(answers, TAIL)
-            query = self._conditional_queries(facts[:, RELATION], h, t, query.vector)
-            loss = loss + self.conditional_loss_weight * shared_loss(
-                self.loss, query, torch.cat([h, t]), facts[:, ::2].T.flatten(), entity_rivals, entity_candidates
-            )
-        penalty = self.nested_penalty(x, nested_relations, y)
-        if self.penalize_negatives:
-            penalty = (penalty + self.nested_penalty(rivals, nested_relations, rivals)) / 2
-        return share * (loss + self.nested_penalty_weight * penalty)
-
-    def _conditional_queries(self, relations: Tensor, h: Tensor, t: Tensor, nested: Tensor) -> Query:
-        relations = self.own_relation_ids(relations)
-        operator = self.operator(relations)[0]
-        if self.use_inverse_triples:
-            for_head = self.interaction.tail_query(t, self.operator(relations + 1)[0])
-        else:
-            for_head = self.interaction.head_query(t, operator)
-        vector, offset = Query.concatenate(for_head, self.interaction.tail_query(h, operator))
-        parts = torch.cat([self._entity_part(nested, HEAD), self._entity_part(nested, TAIL)])
-        return Query(torch.add(vector, parts, alpha=self.conditional_weight), offset)
-
-    def _per_row_nested_loss(self, rows: Tensor) -> Tensor:
-        """The paper's way: each negative has a uniform fact in place of one of the row's, by a fair coin."""
-        draws = torch.randint(len(self.facts), (len(rows), self.fact_sampler.num_uniform), device=rows.device)
-        corrupted = _corrupt(rows, self.facts[draws])
-        x, y = self.embed_facts(facts_of(corrupted))[0].chunk(2)
-        nested_relations = corrupted[:, NESTED_RELATION]
-        scores = self.fact_operators(nested_relations).tail_query(x).score(y)
-        counted = slice(None if self.penalize_negatives else len(rows))
-        penalty = self.nested_penalty(x[counted], nested_relations[counted], y[counted])
-        return self._per_row_loss(scores, len(rows)) + self.nested_penalty_weight * penalty
-
-    def _per_row_augmented_loss(self, rows: Tensor) -> Tensor:
-        draws = torch.randint(self.num_entities, (len(rows), self.num_negatives, 1), device=rows.device)
-        heads, relations, tails = _corrupt(rows, draws).unbind(1)
-        (h, t), (operator, relation_penalty) = self.embed(heads, tails), self.operator(relations)
-        penalty = self.triple_penalty((h, heads), relation_penalty, (t, tails))
-        penalty = penalty[: None if self.penalize_negatives else len(rows)]
-        scores = self.interaction.tail_query(h, operator).score(t)
-        return self._per_row_loss(scores, len(rows)) + self.penalty_weight * penalty.mean()
-
-    def _per_row_loss(self, scores: Tensor, size: int) -> Tensor:
-        return self.loss.process_slcwa_scores(scores[:size].unsqueeze(1), scores[size:].view(size, -1))
 
     def predict(self, hrt_batch: Tensor, target: Target, *args: Any, **kwargs: Any) -> Tensor:
         # Only PyKEEN's own evaluators ask in batches of whole triples.
@@ -253,13 +125,3 @@ def _draw(stream: Tensor, share: float, batch_size: int) -> tuple[float, Tensor]
     """A share of a stream's rows, and their weight beside a batch of base triples."""
     size = max(round(share * len(stream)), 1)
     return share * len(stream) / batch_size, stream[torch.randint(len(stream), (size,), device=stream.device)]
-
-
-def _corrupt(rows: Tensor, replacements: Tensor) -> Tensor:
-    """The rows, and then their negatives, whose first or last columns are replaced."""
-    size, count, width = replacements.shape
-    kept = rows.unsqueeze(1).expand(-1, count, -1)
-    at_head = torch.rand(size, count, 1, device=rows.device) < 0.5
-    new_head = torch.cat([replacements, kept[..., width:]], dim=-1)
-    new_tail = torch.cat([kept[..., :-width], replacements], dim=-1)
-    return torch.cat([rows, new_head.where(at_head, new_tail).flatten(0, 1)])

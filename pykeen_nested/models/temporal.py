@@ -1,4 +1,4 @@
-"""What the models of dated facts share."""
+"""What our own models of dated facts share."""
 
 from collections.abc import Sequence
 from typing import Any, ClassVar
@@ -10,25 +10,24 @@ from pykeen.triples import KGInfo
 from torch import Tensor, nn
 
 from pykeen_nested.errors import InputError, require_at_least
-from pykeen_nested.models.base import HEAD, RELATION, TAIL, QueryModel, Scorer
+from pykeen_nested.models.base import QueryModel
+from pykeen_nested.models.dated import DatedModel, drawn_steps
+from pykeen_nested.models.statements import HEAD, RELATION, STEP, TAIL, Scorer
 from pykeen_nested.nn.interactions import DatedInteraction, Operator
 from pykeen_nested.nn.memory import require_memory
 from pykeen_nested.nn.penalties import n3, row_changes
 from pykeen_nested.nn.representations import (
     Initializer,
     LieRepresentation,
+    PeriodRows,
     RowTable,
     SharedRows,
     init_small_normal_,
 )
 from pykeen_nested.processes import team
-from pykeen_nested.triples.attachment import attached_to_whole
-from pykeen_nested.triples.temporal import DatedVocabulary, TemporalTriplesFactory
-
-STEP = 3
 
 
-class TemporalModel(QueryModel):
+class TemporalModel(DatedModel, QueryModel):
     """A model whose relation ids stand for (relation, time step) pairs, which it reads from small tables."""
 
     interaction: DatedInteraction
@@ -73,7 +72,6 @@ class TemporalModel(QueryModel):
         :param kwargs: passed to :class:`pykeen.models.ERModel`
         """
         embedding_dim = self.default_rank if embedding_dim is None else embedding_dim
-        arguments = dict(locals())
         factory = self._checked_factory(triples_factory)
         require_at_least(1, embedding_dim=embedding_dim)
         require_at_least(0, time_penalty_weight=time_penalty_weight)
@@ -90,9 +88,8 @@ class TemporalModel(QueryModel):
             interaction.entity_shape, interaction._head_indices, interaction._tail_indices = ("d", "d"), [0], [1]
 
         # The model's id 2p is pair p, and 2p + 1 is its inverse; relation rows are doubled in the same way.
-        relations, steps = factory.vocabulary.pairs.T
+        relations, periods = factory.vocabulary.pairs[:, 0], factory.vocabulary.pairs[:, 1:].repeat_interleave(2, 0)
         relation_rows = torch.stack([2 * relations, 2 * relations + 1], dim=1).flatten()
-        step_rows = steps.repeat_interleave(2)
         num_time_tables = len(interaction.relation_shape) - self.num_relation_tables
         tables = [RowTable(2 * len(factory.vocabulary.relations), width) for _ in range(self.num_relation_tables)]
         time_tables = [RowTable(len(factory.timeline), width) for _ in range(num_time_tables)]
@@ -102,7 +99,10 @@ class TemporalModel(QueryModel):
             entity_representations=entity_views,
             relation_representations=[
                 *(SharedRows(self._view(table), relation_rows) for table in tables),
-                *(SharedRows(self._view(table), step_rows) for table in time_tables),
+                *(
+                    PeriodRows(self._view(table), periods, i in interaction.phases)
+                    for i, table in enumerate(time_tables)
+                ),
             ],
             penalty="n3",
             penalty_weight=penalty_weight,
@@ -111,23 +111,12 @@ class TemporalModel(QueryModel):
             sampling_power=sampling_power,
             **kwargs,
         )
-        self._remember(arguments)
+        self.settings["embedding_dim"] = embedding_dim
         self.vocabulary = factory.vocabulary
         self.time_penalty_weight = time_penalty_weight
         # A tuple, so that the tables are not registered a second time.
         self.time_tables = tuple(time_tables)
         self._add_parameters(width)
-
-    def _checked_factory(self, factory: KGInfo) -> TemporalTriplesFactory:
-        name = type(self).__name__
-        if not isinstance(factory, TemporalTriplesFactory):
-            raise InputError(
-                f"{name} needs dated facts, and these triples have no dates. Use a dated dataset such as ICEWS14, "
-                "read a four-column file with pykeen_nested.TemporalTriplesFactory.from_path, or choose a static model."
-            )
-        if not factory.create_inverse_triples:
-            raise InputError(f"{name} asks for subjects through inverse relations. Set create_inverse_triples=True.")
-        return factory
 
     def _view(self, table: RowTable) -> Representation:
         return LieRepresentation(base=table) if self.lie else table
@@ -148,47 +137,48 @@ class TemporalModel(QueryModel):
     def side_loss(self, batch_size: int) -> Tensor | float:
         return self.time_penalty_weight / team().size * self.time_penalty() if self.time_penalty_weight else 0.0
 
-    def predict(self, hrt_batch: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-        self.vocabulary.require_same(attached_to_whole(hrt_batch, DatedVocabulary) or self.vocabulary)
-        return super().predict(hrt_batch, *args, **kwargs)
-
     def _views(self) -> tuple[Sequence[nn.Module], Sequence[nn.Module]]:
         views: list[Any] = [shared.base for shared in self.relation_representations]
         return views[: self.num_relation_tables], views[self.num_relation_tables :]
 
-    def dated_operator(self, relation_rows: Tensor, steps: Tensor | None) -> Operator:
-        """The operators of any relation rows at any steps, whether or not the pairs occur. No steps means all."""
-        relation_views, time_views = self._views()
-        rows = [view(relation_rows) for view in relation_views] + [view(steps) for view in time_views]
+    def dated_operator(self, relation_rows: Tensor, periods: Tensor) -> Operator:
+        """The operators of any relation rows, whether or not the pairs occur. ``periods`` has one or two columns."""
+        time_parts: Any = self.relation_representations[self.num_relation_tables :]
+        rows = [view(relation_rows) for view in self._views()[0]] + [part.over(periods) for part in time_parts]
         return self.interaction.operator(*rows)
+
+    def _pair_parts(self, relations: Tensor) -> tuple[Tensor, Tensor]:
+        first, last = self.relation_representations[0], self.relation_representations[-1]
+        return first.get_buffer("rows")[relations], last.get_buffer("periods")[relations]
 
     def operator(self, relations: Tensor) -> tuple[Operator, Tensor]:
         # Nearly all pairs of a batch differ, so looking for repeats would only cost time.
-        operator = self.dated_operator(
-            *(self.relation_representations[part].get_buffer("rows")[relations] for part in (0, -1))
-        )
+        operator = self.dated_operator(*self._pair_parts(relations))
         return operator, self.penalty(*operator.factors)
 
-    def score_dated(self, quadruples: Tensor) -> Tensor:
-        """The score of each (subject, relation, object, step) row."""
-        s, o = self.embed(quadruples[:, HEAD], quadruples[:, TAIL])
-        return self.interaction.tail_query(
-            s, self.dated_operator(2 * quadruples[:, RELATION], quadruples[:, STEP])
-        ).score(o)
+    def training_operator(self, relations: Tensor, part: slice) -> tuple[Operator, Tensor]:
+        relation_rows, periods = self._pair_parts(relations)
+        if self.vocabulary.has_periods:
+            periods = drawn_steps(*periods.T).unsqueeze(1)
+        operator = self.dated_operator(relation_rows[part], periods[part])
+        return operator, self.penalty(*operator.factors)
+
+    def score_dated(self, statements: Tensor) -> Tensor:
+        s, o = self.embed(statements[:, HEAD], statements[:, TAIL])
+        operator = self.dated_operator(2 * statements[:, RELATION], statements[:, STEP:])
+        return self.interaction.tail_query(s, operator).score(o)
 
     def dated_scorer(self, side: int) -> Scorer:
-        """Score all entities as the subject or the object of (subject, relation, object, step) rows."""
         entities = self.tail_table()
 
-        def score(quadruples: Tensor) -> Tensor:
-            given = quadruples[:, TAIL - side]
-            operator = self.dated_operator(2 * quadruples[:, RELATION] + (side == HEAD), quadruples[:, STEP])
+        def score(statements: Tensor) -> Tensor:
+            given = statements[:, TAIL - side]
+            operator = self.dated_operator(2 * statements[:, RELATION] + (side == HEAD), statements[:, STEP:])
             return self.interaction.tail_query(self.embed(given, given[:0])[0], operator).score_all(entities)
 
         return score
 
     def time_scorer(self) -> Scorer:
-        """Score all time steps of (subject, relation, object, step) rows."""
         relation_views, time_views = self._views()
         times = self.interaction.time_candidates(*(view() for view in time_views))
 

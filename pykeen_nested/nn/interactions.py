@@ -96,6 +96,8 @@ class DatedInteraction(LinearInteraction):
     algebra = COMPLEX
     #: The table of that product.
     time_algebra = COMPLEX
+    #: Which of the time step's rows enter as ``sin |row|``.
+    phases: tuple[int, ...] = ()
 
     def time_query(self, pair: Tensor, *relation: Tensor) -> Query:
         """Fold ``(h, r, t, ?)``, given the vector of :meth:`relation_query` and the relation's own rows."""
@@ -180,6 +182,7 @@ class TeASTInteraction(DatedInteraction):
     """
 
     relation_shape = ("d", "d", "d")
+    phases = (1,)
 
     @staticmethod
     def _spiral(phase: Tensor) -> Tensor:

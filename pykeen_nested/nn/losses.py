@@ -104,10 +104,9 @@ def shared_loss(
     :param given: the vector and the id of what each query was built from. It tends to score high and is seldom drawn,
         so a softmax always has it as a rival.
     """
-    columns = candidates.columns(answer_ids)
     if type(loss) is CrossEntropyLoss:
         # A softmax ignores the offsets.
-        scores, places = [dot(query.vector, answers)], [columns]
+        scores, places = [dot(query.vector, answers)], [candidates.columns(answer_ids)]
         if given is not None:
             is_answer = given[1] == answer_ids
             scores.append(dot(query.vector, given[0]).masked_fill(is_answer, -torch.inf))
@@ -115,13 +114,20 @@ def shared_loss(
         own_scores, own_columns = torch.stack(scores, dim=1), torch.stack(places, dim=1)
         mean = _SoftmaxLoss.apply(query.vector, rivals, own_scores, candidates.bias.to(rivals), own_columns)
         return mean * len(answers) if loss.reduction == "sum" else mean
-    is_wrong = candidates.bias.isfinite().repeat(len(answers), 1).scatter_(1, columns.unsqueeze(1), False)
+    return sampled_loss(loss, query.score(answers), query.score_all(rivals), answer_ids, candidates)
+
+
+def sampled_loss(loss: Loss, true: Tensor, scores: Tensor, answer_ids: Tensor, candidates: Candidates) -> Tensor:
+    """The same from scores: the answers' own, and the candidates', of shape ``(questions, candidates)``."""
+    columns = candidates.columns(answer_ids).unsqueeze(1)
+    if type(loss) is CrossEntropyLoss:
+        corrected = (scores + candidates.bias.to(scores)).scatter(1, columns, true.unsqueeze(1))
+        return functional.cross_entropy(corrected, columns.squeeze(1), reduction=loss.reduction)
+    is_wrong = candidates.bias.isfinite().repeat(len(true), 1).scatter_(1, columns, False)
     if type(loss) is BalancedSoftplusLoss:
-        return loss(query.score(answers), query.score_all(rivals), is_wrong)
+        return loss(true, scores, is_wrong)
     return loss.process_slcwa_scores(
-        positive_scores=query.score(answers).unsqueeze(1),
-        negative_scores=take_where(query.score_all(rivals), is_wrong),
-        batch_filter=is_wrong,
+        positive_scores=true.unsqueeze(1), negative_scores=take_where(scores, is_wrong), batch_filter=is_wrong
     )
 
 

@@ -130,3 +130,34 @@ class SharedRows(Representation):
 
     def _plain_forward(self, indices: Tensor | None = None) -> Tensor:
         return self.base(self.rows if indices is None else self.rows[indices])
+
+
+class PeriodRows(Representation):
+    """Ids that stand for periods. Each reads the row whose score is the mean of its steps' scores."""
+
+    periods: Tensor
+
+    def __init__(self, base: Representation, periods: Tensor, is_phase: bool) -> None:
+        """``periods`` has a column of steps, or of first and of last steps. A phase enters as ``sin |row|``."""
+        super().__init__(max_id=len(periods), shape=base.shape, unique=False)
+        self.base, self.is_phase = base, is_phase
+        self.register_buffer("periods", periods, persistent=False)
+
+    def over(self, periods: Tensor) -> Tensor:
+        """The rows of any periods. Running sums make the cost the same for every length."""
+        firsts, lasts = periods[..., 0], periods[..., -1]
+        if periods.shape[-1] == 1 or torch.equal(firsts, lasts):
+            return self.base(firsts)
+        start = int(firsts.min())
+        rows = self.base(torch.arange(start, int(lasts.max()) + 1, device=periods.device))
+        sums = functional.pad(
+            (rows.abs().sin() if self.is_phase else rows).cumsum(0, dtype=torch.float64), (0, 0, 1, 0)
+        )
+        lengths = (lasts - firsts + 1).unsqueeze(-1)
+        means = (take(sums, lasts + 1 - start) - take(sums, firsts - start)) / lengths
+        if self.is_phase:
+            means = math.pi - means.clamp(-1 + 1e-12, 1 - 1e-12).asin()
+        return means.to(rows).where(lengths > 1, take(rows, firsts - start))
+
+    def _plain_forward(self, indices: Tensor | None = None) -> Tensor:
+        return self.over(self.periods if indices is None else self.periods[indices])

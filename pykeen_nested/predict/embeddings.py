@@ -5,7 +5,8 @@ from typing import Any
 import pandas as pd
 import torch
 
-from pykeen_nested.errors import choose
+from pykeen_nested.errors import InputError, choose
+from pykeen_nested.models.base import QueryModel
 from pykeen_nested.nn.representations import RowTable
 from pykeen_nested.predict.graph import KnownGraph
 
@@ -16,6 +17,8 @@ def _weights(modules: Any) -> list[torch.Tensor]:
 
 def labelled_embeddings(model: Any, graph: KnownGraph, kind: str) -> pd.DataFrame:
     """One row for each trained label: its rows of each table, side by side, and an inverse's after its relation's."""
+    if not isinstance(model, QueryModel):
+        raise InputError(f"{type(model).__name__} lays its weights out in its own way. Read them from load(...).model.")
     entities, relations, _, other = graph.labels[:4]
     tables = list(model.relation_representations)
     kinds = {"entities": (entities, [model.tail_table]), "relations": (relations, tables)}

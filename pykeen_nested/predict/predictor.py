@@ -14,8 +14,9 @@ from pykeen_nested.evaluation.ranking import CPU_CHUNK
 from pykeen_nested.evaluation.results import TaskResults
 from pykeen_nested.io.options import ReadOptions
 from pykeen_nested.io.tables import TableSource
+from pykeen_nested.models.dated import DatedModel
 from pykeen_nested.models.nested import NestedModel
-from pykeen_nested.models.temporal import STEP, TemporalModel
+from pykeen_nested.models.statements import STEP
 from pykeen_nested.predict.embeddings import labelled_embeddings
 from pykeen_nested.predict.explanations import Reasons, explanation_columns, weightiest
 from pykeen_nested.predict.graph import KnownGraph
@@ -50,7 +51,7 @@ class Predictor:
         self.config: Mapping[str, Any] = trained.config
         self.graph = KnownGraph.of(trained)
         self._scoring: DatedScoring | NestedScoring
-        if isinstance(self.model, TemporalModel):
+        if isinstance(self.model, DatedModel):
             self._scoring = DatedScoring(self.model, self.graph.labels)
         else:
             assert isinstance(self.model, NestedModel) and isinstance(trained.held_out, NestedTriplesFactory)

@@ -9,9 +9,9 @@ from torch import Tensor
 from pykeen_nested.errors import InputError
 from pykeen_nested.evaluation.tasks import Asking, askings, fact_askings
 from pykeen_nested.evidence.hearing import Terms
-from pykeen_nested.models.base import HEAD, RELATION, TAIL, Scorer
 from pykeen_nested.models.nested import NestedModel
-from pykeen_nested.models.temporal import STEP
+from pykeen_nested.models.nested_queries import NestedQueryModel
+from pykeen_nested.models.statements import HEAD, RELATION, STEP, TAIL, Scorer
 from pykeen_nested.predict.labels import Labels
 from pykeen_nested.predict.times import Moments
 from pykeen_nested.predict.top import ASKED, Scored
@@ -155,6 +155,8 @@ class NestedScoring(Scoring):
 
     def _proposed_facts(self, questions: Tensor, side: int, fact: list[int]) -> Scored:
         """Combine the parts with the best nested scores, and score each fact as a conditional question does."""
+        if not isinstance(self.model, NestedQueryModel):
+            raise InputError("Only a model with query vectors can propose facts. Leave --propose out.")
         best = []
         parts = self.model.fact_part_scorer(side)(questions)
         for scores, column, size in zip(parts, fact, _PROPOSAL_SIZES, strict=True):

@@ -16,8 +16,8 @@ from pykeen.utils import normalize_string
 
 from pykeen_nested.datasets import NAMED_DATASETS
 from pykeen_nested.errors import InputError, choose, require_at_least
-from pykeen_nested.models import MODELS, model_name
-from pykeen_nested.models.temporal import TemporalModel
+from pykeen_nested.models import MODELS, OWN_MODELS, model_name
+from pykeen_nested.models.dated import DatedModel
 from pykeen_nested.training.loop import QueryTrainingLoop
 from pykeen_nested.triples.temporal import TemporalTriplesFactory
 
@@ -65,7 +65,9 @@ def _require_known(settings: Mapping[str, Any], role: str, *functions: Any) -> N
     known = {name for function in functions for name in inspect.signature(function).parameters}
     for name in settings.keys() - known:
         close = get_close_matches(name, known)
-        raise InputError(f"Unknown {role} {name!r}. Choose one of: {', '.join(close or sorted(known - {'kwargs'}))}.")
+        raise InputError(
+            f"Unknown {role} {name!r}. Choose one of: {', '.join(close or sorted(known - {'self', 'args', 'kwargs'}))}."
+        )
 
 
 def with_evidence(settings: dict[str, Any], evidence: bool | Mapping[str, Any]) -> dict[str, Any]:
@@ -88,13 +90,16 @@ def recipe_settings(dataset: Dataset, model: Any = None, recipe: str = "default"
     settings = config["pipeline"]
     name = model_name(settings["model"] if model is None else model)
     evidence = changes.pop("evidence", None)
-    if issubclass(MODELS[name], TemporalModel) != is_dated:
+    if issubclass(MODELS[name], DatedModel) != is_dated:
         fault = "ignores dates. Train it on dataset.static(), or" if is_dated else "needs dates. Give dated facts, or"
         raise InputError(f"{name} {fault} choose a model such as {settings['model']}.")
     del settings["dataset"]
     for override in config["overrides"]:
         if _applies(override["when"], name, dataset):
             settings = _merged(settings, override["pipeline"])
+    if name not in OWN_MODELS:
+        # A plug-in keeps its own defaults, since ours are tuned for other scores.
+        settings.pop("model_kwargs", None)
     if dataset.validation is None:
         settings = _merged(settings, {"stopper": None})
     _require_known(changes, "setting", pykeen.pipeline.pipeline)
@@ -104,7 +109,8 @@ def recipe_settings(dataset: Dataset, model: Any = None, recipe: str = "default"
     if evidence is not None:
         settings = with_evidence(settings, evidence)
     require_at_least(1, epochs=settings["training_kwargs"]["num_epochs"])
-    _require_known(settings.get("model_kwargs", {}), "model setting", MODELS[name], Model, pykeen.models.ERModel)
+    kinds = (MODELS[name], pykeen.models.ERModel, Model) if name in OWN_MODELS else MODELS[name].__mro__
+    _require_known(settings.get("model_kwargs", {}), "model setting", *(kind.__init__ for kind in kinds))
     return settings
 
 

@@ -22,7 +22,7 @@ from pykeen_nested.evaluation.results import HEADLINE_METRICS, TaskResults
 from pykeen_nested.evidence.hearing import Evidence
 from pykeen_nested.evidence.weights import VoteWeights
 from pykeen_nested.models import MODELS, model_name
-from pykeen_nested.models.base import QueryModel
+from pykeen_nested.models.statements import StatementModel
 from pykeen_nested.nn.representations import uninitialized_tables
 from pykeen_nested.storage.folder import damaged, json_bytes, read_folder, write_folder
 from pykeen_nested.triples.base import labels_in_order, number_labels
@@ -38,7 +38,7 @@ _FILES = ("labels.json", "facts.safetensors", "weights.safetensors")
 class TrainedModel:
     """All that a model folder holds."""
 
-    model: QueryModel
+    model: StatementModel
     training: Factory
     #: Facts that are known to be true, but were not trained on.
     held_out: Factory
@@ -122,6 +122,12 @@ def data_bytes(training: Factory, held_out: Factory) -> tuple[bytes, bytes]:
     return json_bytes(labels), _tensor_bytes(facts)
 
 
+def _weights(model: StatementModel) -> dict[str, Tensor]:
+    """Parameters and lasting buffers, each once."""
+    lasting = model.state_dict().keys()
+    return {name: x for name, x in (*model.named_parameters(), *model.named_buffers()) if name in lasting}
+
+
 def write_model(trained: TrainedModel, directory: str | os.PathLike, overwrite: bool = False) -> None:
     manifest = {
         "model": model_name(trained.model),
@@ -131,7 +137,7 @@ def write_model(trained: TrainedModel, directory: str | os.PathLike, overwrite: 
         "metrics": trained.metrics,
         "versions": {"pykeen-nested": __version__} | {name: version(name) for name in ("pykeen", "torch", "numpy")},
     }
-    weights: dict[str, Tensor] = dict(trained.model.named_parameters())
+    weights = _weights(trained.model)
     if evidence := trained.model.evidence:
         manifest["evidence"] = {
             "shortlist": evidence.shortlist_size,
@@ -146,12 +152,14 @@ def write_model(trained: TrainedModel, directory: str | os.PathLike, overwrite: 
 def read_model(directory: str | os.PathLike) -> TrainedModel:
     manifest, (labels, facts, weights) = read_folder(Path(directory), *_FILES)
     try:
+        if manifest["model"] not in MODELS:
+            raise InputError(f"{directory} holds a {manifest['model']} model. Install the package that adds it.")
         training, held_out = _factories(json.loads(labels), safetensors.torch.load(facts), manifest["inverse_triples"])
         with uninitialized_tables():
             model = MODELS[manifest["model"]](
                 triples_factory=training, random_seed=NoRandomSeedNecessary, **manifest["model_kwargs"]
             )
-        stored, parameters = safetensors.torch.load(weights), dict(model.named_parameters())
+        stored, parameters = safetensors.torch.load(weights), _weights(model)
         if record := manifest.get("evidence"):
             model.evidence = evidence = Evidence(training, record["plans"], record["shortlist"])
             for task, scale in record["scales"].items():

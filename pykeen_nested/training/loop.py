@@ -18,8 +18,7 @@ from torch import Tensor
 
 from pykeen_nested.errors import DivergedError, InputError, require_at_least
 from pykeen_nested.evidence.fitting import EvidenceSettings, add_evidence
-from pykeen_nested.models.base import QueryModel
-from pykeen_nested.nn.representations import RowTable
+from pykeen_nested.models.statements import StatementModel
 from pykeen_nested.processes import team
 from pykeen_nested.training.best_weights import restore_best, saved_beside, tracked
 from pykeen_nested.training.optimizer import RowAdagrad
@@ -44,7 +43,7 @@ class ShuffledBatches:
 class QueryTrainingLoop(TrainingLoop[Tensor]):
     """Trains our models with shared negatives and sparse updates, ends on the best weights, and resumes exactly."""
 
-    model: QueryModel
+    model: StatementModel
     hpo_default = {
         "num_epochs": {"type": int, "low": 10, "high": 100, "q": 10},
         "batch_size": {"type": int, "low": 7, "high": 11, "scale": "power_two"},
@@ -72,8 +71,10 @@ class QueryTrainingLoop(TrainingLoop[Tensor]):
         # Probing for memory would train, and so move the random state; a step's memory is small and fixed.
         kwargs["automatic_memory_optimization"] = False
         super().__init__(**kwargs)
-        if not isinstance(self.model, QueryModel):
-            raise InputError(f'{type(self.model).__name__} builds no queries. Use training_loop="slcwa" or "lcwa".')
+        if not isinstance(self.model, StatementModel):
+            raise InputError(
+                f'{type(self.model).__name__} is not one of our models. Use training_loop="slcwa" or "lcwa".'
+            )
         if self.loss_weighter is not None:
             raise InputError('This loop takes no loss weighter. Use training_loop="slcwa" or "lcwa".')
         self.min_steps, self.max_batch_size, self.decay = min_steps, max_batch_size, decay
@@ -159,10 +160,9 @@ class QueryTrainingLoop(TrainingLoop[Tensor]):
             isinstance(self.optimizer, torch.optim.Adagrad)
             and not any(self.optimizer.defaults.get(option) for option in ("weight_decay", "fused"))
         )
-        tables = [module for module in self.model.tail_table.modules() if isinstance(module, RowTable)]
-        # With most entities as candidates, a sparse gradient would only be a slower dense one.
+        tables = self.model.sparse_tables()
         for table in tables:
-            table.sparse = takes_sparse and (self.model.entity_sampler.num_draws > 0 or not self.model.shared_negatives)
+            table.sparse = takes_sparse
         gc.freeze()
         try:
             yield

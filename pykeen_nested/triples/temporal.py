@@ -36,6 +36,11 @@ class DatedVocabulary:
     #: Shape ``(pairs, 2)``: only those that occur, numbered once over all splits.
     pairs: Tensor
 
+    @property
+    def has_periods(self) -> bool:
+        """Whether any fact holds over several steps. Then every statement has a first and a last step."""
+        return self.pairs.shape[1] > 2
+
     def pair_labels(self) -> list[str]:
         times = self.timeline.labels
         pairs = zip(*self.pairs.T.tolist(), strict=True)

@@ -1,42 +1,48 @@
 """What holds for every model."""
 
-import pickle
-
 import pytest
 import torch
 from pykeen.datasets import get_dataset
+from pykeen.hpo import hpo_pipeline
 from pykeen.pipeline import pipeline
 
 import pykeen_nested
 from pykeen_nested import InputError
-from pykeen_nested.models import MODELS
-from pykeen_nested.models.base import HEAD, TAIL
+from pykeen_nested.models import MODELS, OWN_MODELS
+from pykeen_nested.models.statements import HEAD, TAIL
 from tests.helpers import NESTED_MODELS, QUIET, TEMPORAL_MODELS, random_model, same_weights
 
 
-@pytest.fixture(params=MODELS)
+@pytest.fixture(params=OWN_MODELS)
 def case(request, nested_data, dated_data):
     return request.param, nested_data if request.param in NESTED_MODELS else dated_data
 
 
-def test_all_ways_of_scoring_agree(case):
+@pytest.mark.parametrize("name", OWN_MODELS)
+def test_the_published_contract(name):
+    pykeen_nested.check_model(name, embedding_dim=4)
+
+
+def test_pykeens_ways_of_scoring_agree(case):
     name, dataset = case
     model, triples = random_model(name, dataset.training), dataset.testing.mapped_triples[:7]
-    scores = model.predict_hrt(triples).flatten()
+    scores, relations = model.predict_hrt(triples).flatten(), model.own_relation_ids(triples[:, 1])
     for side, target in ((HEAD, "head"), (TAIL, "tail")):
         torch.testing.assert_close(model.link_scorer(side)(triples), model.predict(triples, target))
     torch.testing.assert_close(model.predict(triples, "tail")[range(7), triples[:, 2]], scores)
-    torch.testing.assert_close(
-        model.predict(triples, "relation")[range(7), model.own_relation_ids(triples[:, 1])], scores
-    )
-    torch.testing.assert_close(pickle.loads(pickle.dumps(model)).predict_hrt(triples).flatten(), scores)
+    torch.testing.assert_close(model.predict(triples, "relation")[range(7), relations], scores)
 
 
-@pytest.mark.parametrize("name", TEMPORAL_MODELS)
-def test_time_queries_equal_whole_statements(name, dated_data):
-    model, rows = random_model(name, dated_data.training), dated_data.testing.quadruples[:7]
-    slow = [model.score_dated(rows.index_fill(1, torch.tensor(3), step)) for step in range(36)]
-    torch.testing.assert_close(model.time_scorer()(rows), torch.stack(slow, dim=1))
+def test_one_trial_of_hpo(case):
+    name, dataset = case
+    ours = {
+        "training_loop": "query",
+        "optimizer": "rowadagrad",
+        "training_kwargs": {"num_epochs": 1, "batch_size": 2048},
+    }
+    evaluator = "nested" if name in NESTED_MODELS else "temporal"
+    study = hpo_pipeline(dataset=dataset, model=name, evaluator=evaluator, n_trials=1, **ours).study
+    assert study.best_value > 0 and {f"model.{key}" for key in MODELS[name].hpo_default} <= study.best_params.keys()
 
 
 def test_the_whole_loss_has_the_right_gradient(case):

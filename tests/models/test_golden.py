@@ -6,7 +6,7 @@ import torch
 
 from pykeen_nested import NestedTriplesFactory, TemporalTriplesFactory, Timeline
 from pykeen_nested.models import MODELS
-from pykeen_nested.models.base import TAIL
+from pykeen_nested.models.statements import TAIL
 from pykeen_nested.triples.base import number_labels
 from pykeen_nested.triples.rows import facts_of
 from tests.helpers import NESTED_MODELS, TEMPORAL_MODELS, doubles, golden
@@ -30,15 +30,23 @@ def mean_penalty(model, heads, relations, tails):
 @torch.no_grad()
 def test_nested(name):
     data = golden("nested")
-    case, triples, nested = data["models"][name], torch.tensor(data["triples"]), torch.tensor(data["nested_triples"])
+    case, triples, nested = (
+        data["models"][name.replace("-B", "-QB")],
+        torch.tensor(data["triples"]),
+        torch.tensor(data["nested_triples"]),
+    )
     labels = number_labels("abcde"), number_labels("pqr")
     factory = NestedTriplesFactory(triples, *labels, nested_triples=nested, nested_relation_to_id=number_labels("RS"))
     model = MODELS[name](triples_factory=factory, embedding_dim=2, random_seed=0).double().eval()
     weights = {key: blocks(value) for key, value in case["weights"].items()}
-    rows = [weights["entity"], weights["relation_rotation"], *weights["nested_rotation"].flatten(2).unbind(1)]
+    rows = [weights["entity"], weights["relation_rotation"]]
+    rotation = weights["nested_rotation"]
+    rows += [rotation] if "projection" in weights else rotation.flatten(2).unbind(1)
     if model.translate:
         rows.insert(2, weights["relation_translation"])
         rows.append(weights["nested_translation"].flatten(1))
+    if "projection" in weights:
+        rows.append(doubles(case["weights"]["projection"]).flatten(0, 1))
     for parameter, values in zip(model.parameters(), rows, strict=True):
         parameter.copy_(values)
 
@@ -46,8 +54,10 @@ def test_nested(name):
     check(model.score_facts(triples), case["atomic_scores"])
     check(model.score_nested(nested), case["nested_scores"])
     x, y = model.embed_facts(facts_of(nested))[0].chunk(2)
-    relations = [table(nested[:, 3]) for table in model.nested_representations]
-    check(model.nested_interaction(x, relations, y), case["nested_scores"])
+    if "projection" not in weights:
+        relations = [table(nested[:, 3]) for table in model.nested_representations]
+        check(model.nested_interaction(x, relations, y), case["nested_scores"])
+    check(model.fact_scorer(0, nested[:, :3])(nested).diagonal(), case["nested_scores"])
     check(mean_penalty(model, triples[:, 0], triples[:, 1], triples[:, 2]), case["atomic_penalty"])
     check(model.nested_penalty(x, nested[:, 3], y), case["nested_penalty"])
 
