@@ -21,10 +21,11 @@ def choose(choices: Mapping[str, T], name: str, role: str) -> T:
 class NoFactsError(InputError):
     """A valid file of which nothing can be used."""
 
-    def __init__(self, name: object, remarks: Mapping[str, int]) -> None:
+    def __init__(self, name: object, remarks: Mapping[str, int], is_dated: bool = False) -> None:
         reasons = "".join(f" {description.capitalize()}: {count:,}." for description, count in remarks.items())
-        super().__init__(f"{name}: has no statement between two entities, or between two facts.{reasons}")
-        self.remarks = remarks
+        lack = "with a date. Name its predicate with --date-predicate" if is_dated else "or between two facts"
+        super().__init__(f"{name}: has no statement between two entities, {lack}.{reasons}")
+        self.remarks, self.is_dated = remarks, is_dated
 
 
 class LostProcessError(RuntimeError):

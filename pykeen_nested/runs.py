@@ -23,7 +23,7 @@ from pykeen_nested.errors import InputError, NoFactsError
 from pykeen_nested.predict.predictor import Predictor
 from pykeen_nested.processes import joined, team
 from pykeen_nested.recipes import load_dataset, recipe_settings
-from pykeen_nested.recipes.settings import with_evidence
+from pykeen_nested.recipes.settings import files_for, with_evidence
 from pykeen_nested.storage.folder import json_bytes, require_free, write_atomically
 from pykeen_nested.storage.model import TrainedModel, as_extended, data_bytes, headline_metrics, write_model
 from pykeen_nested.training.loop import QueryTrainingLoop
@@ -55,8 +55,8 @@ def inspect(dataset: Any = None, **files: Any) -> dict[str, Any]:
     try:
         parts = read_files(**only_given(files)) if dataset is None else open_dataset(dataset, **files)._tup()
     except NoFactsError as error:
-        counts = ("entities", "relations", "triples", "nested_relations", "nested_triples")
-        return {**dict.fromkeys(counts, 0), "remarks": error.remarks}
+        counts = ("quadruples", "time_steps") if error.is_dated else ("triples", "nested_relations", "nested_triples")
+        return {**dict.fromkeys(("entities", "relations", *counts), 0), "remarks": error.remarks}
     first, *rest = map(as_extended, parts)
     return first.merge(*rest).summary() | {"remarks": first.metadata.get("remarks", {})}
 
@@ -80,7 +80,7 @@ def _plan(
     settings: dict[str, Any] | None = None,
     **data: Any,
 ) -> tuple[Dataset, dict[str, Any]]:
-    dataset = open_dataset(random_state=seed, **data)
+    dataset = open_dataset(random_state=seed, **files_for(model, data))
     changes: dict[str, Any] = {"random_seed": seed} | only_given(
         {"epochs": epochs, "device": device, "evidence": evidence}
     )
@@ -97,7 +97,7 @@ def as_config(**arguments: Any) -> dict[str, Any]:
     files = {name: value for name, value in arguments.items() if name not in planned}
     if "dataset" not in arguments:
         files["random_state"] = arguments.get("seed", 0)
-    data = {"dataset": arguments.get("dataset", "files"), "dataset_kwargs": files}
+    data = {"dataset": arguments.get("dataset", "files"), "dataset_kwargs": files_for(arguments.get("model"), files)}
     return json.loads(
         json_bytes({"metadata": {"title": f"{settings['model']} on {data['dataset']}"}, "pipeline": data | settings})
     )

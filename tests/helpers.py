@@ -45,6 +45,6 @@ def dated(factory):
     """A temporal factory's facts, as a set of labels."""
     words = factory.vocabulary
     return {
-        (words.entities[s], words.relations[r], words.entities[o], words.timeline.labels[t])
-        for s, r, o, t in factory.quadruples.tolist()
+        (words.entities[s], words.relations[r], words.entities[o], words.timeline.label(period[0], period[-1]))
+        for s, r, o, *period in factory.quadruples.tolist()
     }

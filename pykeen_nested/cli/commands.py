@@ -92,7 +92,9 @@ def recipe(**arguments: Any) -> None:
 @click.option("--head")
 @click.option("--relation")
 @click.option("--tail")
-@click.option("--time", help="For dated facts. Leave it out to ask when.")
+@click.option("--time", help="A date, or a period such as 1986/1991. Leave it out to ask when.")
+@click.option("--start", help="With --end, a period in place of --time. One that is left out is open.")
+@click.option("--end")
 @click.option("--nested-relation", help="Joins the fact of --head, --relation and --tail to the second one.")
 @click.option("--head2", help="The second fact of a nested triple.")
 @click.option("--relation2")
@@ -113,7 +115,7 @@ def predict(
     display = _display()
     format_name = display.prepare_output(output, format_name, overwrite, _ANSWER_FORMATS)
     asking["explain"] = asking.pop("reasons") or asking["explain"]
-    names = ("head", "relation", "tail", "time", "nested_relation", "head2", "relation2", "tail2")
+    names = ("head", "relation", "tail", "time", "start", "end", "nested_relation", "head2", "relation2", "tail2")
     parts = only_given({name: asking.pop(name) for name in names})
     reading = only_given({name: asking.pop(name) for name in ("header", "separator", "encoding")})
     if bool(parts) == (questions is not None):

@@ -14,6 +14,8 @@ from pykeen_nested.errors import InputError
 from pykeen_nested.io.writing import WRITERS, as_table, format_of, printable
 from pykeen_nested.processes import launched_team
 
+_MAX_LISTED = 20
+
 
 def prepare_terminal() -> None:
     """Print our own remarks, and only PyKEEN's errors: it sets some of its loggers to chatter."""
@@ -27,6 +29,10 @@ def prepare_terminal() -> None:
 
 def summary_text(summary: Mapping[str, Any]) -> str:
     counts = {name.replace("_", " "): value for name, value in summary.items() if name != "remarks"}
+    if merged := counts.get("merged steps"):
+        counts["merged steps"] = ", ".join(merged[:_MAX_LISTED]) + f", ... ({len(merged):,} in all)" * (
+            len(merged) > _MAX_LISTED
+        )
     return "\n".join(
         f"{printable(name)}: {value:,}" if isinstance(value, int) else f"{name}: {value}"
         for name, value in (counts | summary["remarks"]).items()
@@ -53,9 +59,9 @@ def _sample_answers(predictor: Any) -> Iterator[str]:
     graph = predictor.graph
     asked_parts = {3: [["tail"]], 4: [["tail"], ["time"]], 7: [["head2", "relation2", "tail2"], ["tail2"]]}
     for width, statements in graph.known.items():
-        for ids in statements[-100:].flip(0).tolist():
+        for ids in statements[-100:].flip(0):
             if all(labels.is_trained[i] for labels, i in zip(graph.labels, ids, strict=False)):
-                whole = {graph.parts[column]: graph.labels[column].texts[i] for column, i in enumerate(ids)}
+                whole = dict(zip(graph.parts, graph.words(ids), strict=False))
                 for asked in asked_parts[width]:
                     question = ", ".join("?" if part in asked else printable(label) for part, label in whole.items())
                     answers = predictor.predict(**whole | dict.fromkeys(asked), top=3)

@@ -60,10 +60,16 @@ text_options = _together(
 fact_options = _together(
     click.option("--triples", metavar="FILE", help="A table of head, relation, tail."),
     click.option("--nested", metavar="FILE", help="A table of a fact, a nested relation and a fact, in 7 columns."),
-    click.option("--quadruples", metavar="FILE", help="A table of head, relation, tail, time."),
+    click.option("--quadruples", metavar="FILE", help="A table of head, relation, tail, and time, or start and end."),
     click.option("--rdf", metavar="FILE", help="RDF-star or RDF 1.2, as Turtle or N-Triples."),
-    click.option("--columns", help="Header names, or positions from 1, of head,relation,tail[,time]."),
+    click.option("--columns", help="Header names, or positions from 1, of head,relation,tail[,time or start,end]."),
     click.option("--nested-columns", help="The same for the 7 columns of --nested."),
+    click.option("--entity-labels", metavar="FILE", help="A table of the entities' ids and names."),
+    click.option("--relation-labels", metavar="FILE", help="The same for relations."),
+    click.option("--skip-reversed", is_flag=True, default=None, help="Leave out rows that end before they start."),
+    click.option("--start-predicate", metavar="IRI", help="In RDF, gives a fact's start, besides the usual ones."),
+    click.option("--end-predicate", metavar="IRI", help="The same for its end."),
+    click.option("--date-predicate", metavar="IRI", help="The same for its date."),
     text_options,
 )
 
@@ -78,6 +84,12 @@ data_options = _together(
     click.option("--nested-validation", metavar="FILE", help="The nested triples of your validation split."),
     click.option("--nested-testing", metavar="FILE", help="The nested triples of your test split."),
     click.option("--granularity", help="year, month, week, day, hour or given. By default it is chosen from the data."),
+    click.option(
+        "--min-step-facts", type=click.IntRange(0), help="Merge time steps until this many facts start or end."
+    ),
+    click.option(
+        "--dated/--no-dated", default=None, help="Read the dates of RDF, or not. By default the model decides."
+    ),
 )
 
 recipe_options = _together(

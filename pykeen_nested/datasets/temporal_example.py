@@ -8,7 +8,7 @@ from docdata import parse_docdata
 from pykeen_nested.datasets.base import TemporalDataset
 from pykeen_nested.datasets.names import made_up_names
 from pykeen_nested.errors import require_at_least
-from pykeen_nested.io.headers import QUADRUPLE
+from pykeen_nested.io.headers import QUADRUPLE, TRIPLE
 from pykeen_nested.triples.temporal import TemporalTriplesFactory
 
 _MONTHS = [f"{year}-{month:02}-01" for year in (2020, 2021, 2022) for month in range(1, 13)]
@@ -30,6 +30,15 @@ def temporal_example_table(size: int = 60, seed: int = 0) -> pd.DataFrame:
             months_left -= 1
             rows += [(envoy, "is envoy to", countries[posting], month), (envoy, "lives in", towns[posting], month)]
     return pd.DataFrame(rows, columns=QUADRUPLE)
+
+
+def interval_example_table(size: int = 60, seed: int = 0) -> pd.DataFrame:
+    """The same facts, with one row for each stay."""
+    table = temporal_example_table(size, seed).sort_values(list(QUADRUPLE[:2]), kind="stable")
+    stays = (table[list(TRIPLE)] != table[list(TRIPLE)].shift()).any(axis=1).cumsum()
+    columns = {part: (part, "first") for part in TRIPLE} | {"start": ("time", "first"), "end": ("time", "last")}
+    stayed = table.groupby(stays).agg(**columns).reset_index(drop=True)
+    return stayed.assign(start=stayed["start"].str[:7], end=stayed["end"].str[:7])
 
 
 @parse_docdata

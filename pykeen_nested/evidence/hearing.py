@@ -17,7 +17,7 @@ from pykeen_nested.models.statements import Scorer
 from pykeen_nested.triples.base import statement_tables
 from pykeen_nested.triples.groups import Found
 from pykeen_nested.triples.rows import row_keys
-from pykeen_nested.triples.temporal import TemporalTriplesFactory
+from pykeen_nested.triples.temporal import TemporalTriplesFactory, widened
 
 #: Stands for the cited fact where an answer is a training fact itself.
 ITSELF = -1
@@ -102,7 +102,7 @@ class Evidence:
         It never sees an answer. With ``by_fact`` there is a term for each cited fact, and else one for each candidate.
         """
         asking = on_cpu(asking)
-        known = KnownAnswers(asking, self.statements(asking.task))
+        known = KnownAnswers(asking, widened(self.statements(asking.task)))
 
         @torch.no_grad()
         def hear(questions: Tensor, scores: Tensor, by_fact: bool = False) -> Terms:

@@ -77,7 +77,8 @@ def _choose_separator(path: Path, lines: list[str], width: int | None) -> str:
         return "\t"
     marks = [mark for mark in _SEPARATORS[1:-1] if usual[mark][0] > 1]
     if not marks:
-        return " " if usual[" "][0] == width else ","
+        # Dated facts may have a fifth column.
+        return " " if usual[" "][0] == width or (width, usual[" "][0]) == (4, 5) else ","
     merit = {mark: (usual[mark][0] >= (width or 0), usual[mark][1], usual[mark][0] == width) for mark in marks}
     best = [mark for mark in marks if merit[mark] == max(merit.values())]
     if len(best) > 1:

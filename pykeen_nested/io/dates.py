@@ -87,31 +87,31 @@ def _by_pattern(texts: np.ndarray, pattern: str) -> np.ndarray:
     return times.tz_localize(None).to_numpy().astype("datetime64[us]")
 
 
+def are_integers(texts: Sequence[str]) -> bool:
+    """Whether these are plain numbers, and not days written like 20140331."""
+    return all(map(INTEGER.fullmatch, texts)) and not all(map(_COMPACT_DAY.fullmatch, texts))
+
+
 def parse_integers(texts: Sequence[str]) -> np.ndarray:
     """Read texts that match :data:`INTEGER`."""
     return np.array([int(text.partition(".")[0]) for text in texts], dtype=np.int64)
 
 
-def parse_times(texts: Sequence[str], date_format: str | None, place: Locator) -> np.ndarray:
-    """Read distinct texts: as integers if all are, and else as times, in UTC where they have an offset."""
-    cells = np.array(texts, dtype=object)
+def parse_times(texts: Sequence[str], date_format: str | None, place: Locator) -> tuple[np.ndarray, np.ndarray]:
+    """Read times, in UTC where they have an offset, and say which of them name only a month."""
+    cells, is_month = np.array(texts, dtype=object), np.zeros(len(texts), dtype=bool)
     if date_format and "%" in date_format:
         times = _by_pattern(cells, date_format)
         for text in cells[np.isnat(times)][:1]:
             raise InputError(f"{place(text)}: {text[:80]!r} does not fit {date_format}. Correct it, or --date-format.")
-        return times
+        return times, is_month
     order = date_format and date_format.lower()
     if order not in (None, "dmy", "mdy"):
         raise InputError(f"Unknown date format {date_format!r}. Give dmy, mdy, or a pattern such as %d/%m/%y.")
-    if all(map(INTEGER.fullmatch, texts)) and not all(map(_COMPACT_DAY.fullmatch, texts)):
-        return parse_integers(texts)
     times = np.full(len(cells), "NaT", dtype="datetime64[us]")
-    is_iso = np.array([_ISO_DAY.match(text) is not None for text in texts])
+    is_iso = np.array([_ISO_DAY.match(text) is not None for text in texts], dtype=bool)
     times[is_iso] = _by_pattern(cells[is_iso], "ISO8601")
     is_spelled = np.isnat(times)
     spelled = _parse_spelled(cells[is_spelled].tolist(), order, place)
-    months = [text for text, time in zip(cells[is_spelled], spelled, strict=True) if time.dtype == "datetime64[M]"]
-    if 0 < len(months) < len(cells):
-        raise InputError(f"{place(months[0])}: {months[0]!r} has no day, but other dates do. Give all, or none, a day.")
-    times[is_spelled] = spelled
-    return times.astype("datetime64[M]") if months else times
+    times[is_spelled], is_month[is_spelled] = spelled, [time.dtype == "datetime64[M]" for time in spelled]
+    return times, is_month

@@ -1,8 +1,10 @@
 """RDF-star and RDF 1.2, in Turtle or N-Triples, as base and nested triples of labels."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from types import ModuleType
@@ -21,8 +23,14 @@ MAX_PAIRS = 10_000
 MAX_DEPTH = 100
 _OLD_QUOTE = re.compile(r"<<(?!\()")
 
-#: A label, a literal (None), or a triple of terms.
-Term: TypeAlias = str | tuple[Any, ...] | None
+
+@dataclass(frozen=True)
+class Literal:
+    text: str
+
+
+#: A label, a literal, or a triple of terms.
+Term: TypeAlias = str | Literal | tuple[Any, ...]
 Fact: TypeAlias = tuple[Term, ...]
 
 
@@ -43,7 +51,8 @@ def oxigraph() -> ModuleType:
     return pyoxigraph
 
 
-def _parse(path: Path, encoding: str | None, blank_prefix: str) -> list[Fact]:
+def _parse(path: Path, encoding: str | None, blank_prefix: str) -> tuple[list[Fact], set[Term]]:
+    """The statements, and the blank nodes that the file gives no name."""
     rdf, text = oxigraph(), read_text(path, encoding)
     # The parser recurses on nested triples, and would crash the process.
     depth = 0
@@ -60,17 +69,19 @@ def _parse(path: Path, encoding: str | None, blank_prefix: str) -> list[Fact]:
         if isinstance(term, rdf.BlankNode):
             # The parser's own names are random.
             return blanks.setdefault(term.value, f"_:{blank_prefix}{len(blanks) + 1}")
-        return None if isinstance(term, rdf.Literal) else tuple(map(convert, term))
+        return Literal(term.value) if isinstance(term, rdf.Literal) else tuple(map(convert, term))
 
     # N-Triples-star, the old syntax, is Turtle to this parser.
     is_n_triples = plain_suffix(path) == ".nt" and not _OLD_QUOTE.search(text)
     syntax = rdf.RdfFormat.N_TRIPLES if is_n_triples else rdf.RdfFormat.TURTLE
     try:
-        return [tuple(map(convert, quad.triple)) for quad in rdf.parse(text, syntax, base_iri=BASE_IRI)]
+        statements = [tuple(map(convert, quad.triple)) for quad in rdf.parse(text, syntax, base_iri=BASE_IRI)]
     except SyntaxError as error:
         raise InputError(
             f"{path}, line {error.lineno}: is not valid {syntax.name} ({error.msg}). Correct it."
         ) from error
+    named = set(re.findall(r"_:([\w-]+(?:\.+[\w-]+)*)", text))
+    return statements, {label for name, label in blanks.items() if name not in named}
 
 
 def _reified(statements: Iterable[Fact]) -> tuple[dict[Term, list[Fact]], list[Fact]]:
@@ -93,23 +104,52 @@ def _reified(statements: Iterable[Fact]) -> tuple[dict[Term, list[Fact]], list[F
     return dict(facts), rest
 
 
-def read_rdf(path: Path, encoding: str | None, remarks: Remarks, blank_prefix: str = "b") -> RDFGraph:
-    """Read a file, and count what is left out by its reason."""
-    reified, statements = _reified(_parse(path, encoding, blank_prefix))
+@dataclass(frozen=True)
+class ParsedRDF:
+    path: Path
+    #: The triples that each reifier stands for, and the statements that do more than say so.
+    reified: dict[Term, list[Fact]]
+    statements: list[Fact]
+    anonymous: set[Term]
 
-    def facts_of(term: Term) -> list[Fact]:
-        return [term] if isinstance(term, tuple) else reified.get(term, [])
+    @classmethod
+    def read(cls, path: "str | os.PathLike | ParsedRDF", encoding: str | None, blank_prefix: str) -> "ParsedRDF":
+        if isinstance(path, ParsedRDF):
+            return path
+        statements, anonymous = _parse(Path(path), encoding, blank_prefix)
+        return cls(Path(path), *_reified(statements), anonymous)
 
-    def fault(*facts: Fact) -> str | None:
+    @classmethod
+    def read_splits(cls, paths: Iterable[Any], encoding: str | None) -> list["ParsedRDF"]:
+        """No two splits share a blank node."""
+        return [cls.read(path, encoding, "bcd"[position]) for position, path in enumerate(paths)]
+
+    def facts_of(self, term: Term) -> list[Fact]:
+        return [term] if isinstance(term, tuple) else self.reified.get(term, [])
+
+    def fault(self, *facts: Fact) -> str | None:
+        """Why these are not facts between entities."""
         terms = [term for fact in facts for term in fact]
         if not all(facts):
             return "incomplete reification"
-        return "deeper nesting" if any(map(facts_of, terms)) else "literals" if None in terms else None
+        if any(map(self.facts_of, terms)):
+            return "deeper nesting"
+        return "literals" if any(isinstance(term, Literal) for term in terms) else None
 
+
+def nested_graph(parsed: ParsedRDF, remarks: Remarks) -> RDFGraph:
+    """The base and nested triples. What is left out is counted by its reason."""
+    path, reified, statements, facts_of, fault = (
+        parsed.path,
+        parsed.reified,
+        parsed.statements,
+        parsed.facts_of,
+        parsed.fault,
+    )
     graph = RDFGraph([], [], [])
     for subject, predicate, value in statements:
         heads, tails = facts_of(subject), facts_of(value)
-        if value is None:
+        if isinstance(value, Literal):
             remarks["statements left out: literals"] += 1
         elif not heads and not tails:
             graph.triples.append((subject, predicate, value))

@@ -10,11 +10,11 @@ import pandas as pd
 
 from pykeen_nested.errors import InputError
 from pykeen_nested.io.cells import Grid, file_grid, frame_grid
-from pykeen_nested.io.headers import NESTED, TRIPLE, column_roles, plain_name
+from pykeen_nested.io.headers import INTERVAL, NESTED, TRIPLE, column_roles, plain_name
 from pykeen_nested.io.options import ReadOptions, Remarks
 
 TableSource: TypeAlias = str | os.PathLike | pd.DataFrame
-_MAX_TITLE_ROWS = 20
+MAX_TITLE_ROWS = 20
 # From this many rows on, a first row that shares no label with the others is likely a header.
 _ROWS_TO_DOUBT_FIRST = 10
 
@@ -79,7 +79,7 @@ def _find_layout(
     numbered = [int(name) - 1 for name in chosen if is_numbered]
     if not all(0 <= position < len(grid.columns) for position in numbered):
         raise InputError(f"{grid.name}: has columns 1 to {len(grid.columns)} only. Correct {_option(parts)}.")
-    top = [0] if grid.is_frame else np.flatnonzero(counts)[:_MAX_TITLE_ROWS].tolist()
+    top = [0] if grid.is_frame else np.flatnonzero(counts)[:MAX_TITLE_ROWS].tolist()
     for row in top if options.header is not False else ():
         names = grid.row(row)
         found = _chosen_positions(names, chosen) if chosen and not is_numbered else _named_positions(names, parts)
@@ -103,7 +103,8 @@ def _find_layout(
     used = np.flatnonzero(filled[:, first + (header is not None) :].any(axis=1)).tolist()
     if not numbered and used and len(used) != len(parts):
         row = max(first, int(np.argmax(filled[used[-1], first:])) + first)
-        hint = " For dated facts, use --quadruples." if parts == TRIPLE and len(used) == 4 else ""
+        hint = " For dated facts, use --quadruples." if parts == TRIPLE and len(used) in (4, 5) else ""
+        hint += " A fifth column is an end only if it holds dates." if (len(parts), len(used)) == (4, 5) else ""
         raise InputError(
             f"{grid.place(row)}: expected {len(parts)} columns ({', '.join(parts)}), found {len(used)}: "
             f"{[cell[:50] for cell in grid.row(row) if cell]}. Choose columns with {_option(parts)}, "
@@ -117,9 +118,10 @@ def _check_extra_columns(
 ) -> None:
     """Count the cells outside the statements' columns, or refuse those that may belong to the facts."""
     names = [""] * len(grid.columns) if header is None else grid.row(header)
-    for position, role in enumerate(column_roles(names, parts)):
+    roles = column_roles(names, INTERVAL if parts == TRIPLE else parts)
+    for position, role in enumerate(roles):
         rows = np.flatnonzero(extra[position])
-        if len(rows) and not is_chosen and (role == "time" or (position and not names[position])):
+        if len(rows) and not is_chosen and (role in ("time", "start", "end") or (position and not names[position])):
             remedy = (
                 "For dated facts, use --quadruples" if role else "Put quotes around a label that holds the separator"
             )
@@ -143,7 +145,7 @@ def _refuse_likely_header(table: Table, parts: Sequence[str]) -> None:
         )
 
 
-def _used_labels(column: pd.Categorical, rows: np.ndarray) -> pd.Categorical:
+def used_labels(column: pd.Categorical, rows: np.ndarray) -> pd.Categorical:
     codes = column.codes[rows]
     is_used = np.bincount(codes, minlength=len(column.categories)) > 0
     return pd.Categorical.from_codes((is_used.cumsum() - 1)[codes], column.categories[is_used], validate=False)
@@ -151,7 +153,10 @@ def _used_labels(column: pd.Categorical, rows: np.ndarray) -> pd.Categorical:
 
 def read_table(source: TableSource, parts: Sequence[str], options: ReadOptions, remarks: Remarks) -> Table:
     """Read statements with the given parts from a file or a DataFrame."""
-    grid = read_grid(source, len(parts), options)
+    return table_of(read_grid(source, len(parts), options), parts, options, remarks)
+
+
+def table_of(grid: Grid, parts: Sequence[str], options: ReadOptions, remarks: Remarks) -> Table:
     filled = filled_cells(grid)
     if not filled.any():
         raise InputError(f"{grid.name}: is empty. Put one fact on each line.")
@@ -173,7 +178,8 @@ def read_table(source: TableSource, parts: Sequence[str], options: ReadOptions, 
     rows = np.flatnonzero(is_kept)
     if not len(rows):
         raise InputError(f"{grid.name}: has a header, but no rows. Put one fact on each line.")
-    if (gaps := is_kept & ~filled[positions].all(axis=0)).any():
+    required = positions[: len(TRIPLE) if parts == INTERVAL else None]
+    if (gaps := is_kept & ~filled[required].all(axis=0)).any():
         row = int(gaps.argmax())
         raise InputError(
             f"{grid.place(row)}: the {parts[int(filled[positions, row].argmin())]} is missing in "
@@ -182,7 +188,7 @@ def read_table(source: TableSource, parts: Sequence[str], options: ReadOptions, 
     filled[positions] = False
     is_chosen = bool(_chosen_columns(parts, options))
     _check_extra_columns(grid, header, filled & is_kept, parts, is_chosen, remarks)
-    table = Table([_used_labels(grid.columns[position], rows) for position in positions], grid, rows)
+    table = Table([used_labels(grid.columns[position], rows) for position in positions], grid, rows)
     if header is None and options.header is None:
         _refuse_likely_header(table, parts)
     return table

@@ -1,6 +1,6 @@
 """Each answer's score in parts: the embedding's, and those of the training facts that weighed most."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -46,17 +46,18 @@ def weightiest(terms: Terms | None, questions: Tensor, candidates: Tensor, count
 
 
 def explanation_columns(
-    reasons: Reasons, scores: Tensor, statements: Tensor, tables: Sequence[Tensor], graph: KnownGraph
+    reasons: Reasons, scores: Tensor, answers: Mapping[str, Any], tables: Sequence[Tensor], graph: KnownGraph
 ) -> dict[str, Any]:
     """A share is a term's size over the sum of the sizes of all the score's terms."""
     embedding = scores - reasons.evidence
     totals = (embedding.abs() + reasons.sizes).clamp_min(torch.finfo(scores.dtype).tiny)
 
-    def labels(fact: int, statement: Tensor) -> list[str]:
+    def labels(fact: int, statement: Sequence[str]) -> list[str]:
         if fact == ITSELF:
-            return graph.words(statement[statement >= 0])
+            return list(filter(None, statement))
         return graph.words(tables[0][fact] if fact < len(tables[0]) else tables[1][fact - len(tables[0])])
 
+    statements = zip(*(answers[part] for part in graph.parts if part in answers), strict=True)
     because = [
         [
             {"fact": labels(fact, statement), "term": value, "share": abs(value) / total}

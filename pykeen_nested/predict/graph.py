@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from pykeen_nested.io.headers import QUADRUPLE
+from pykeen_nested.models.statements import STEP
 from pykeen_nested.predict.labels import Labels
 from pykeen_nested.predict.questions import NESTED_PARTS
 from pykeen_nested.storage.model import TrainedModel
@@ -26,7 +27,7 @@ def _by_column(*parts: Tensor) -> Tensor:
 class KnownGraph:
     parts: tuple[str, ...]
     labels: tuple[Labels, ...]
-    #: The statements that the model was trained on, and all true ones, each by their number of columns.
+    #: The statements that the model was trained on, and all true ones, by their number of parts. A period is one.
     trained: dict[int, Tensor]
     known: dict[int, Tensor]
     timeline: Timeline | None = None
@@ -36,17 +37,33 @@ class KnownGraph:
         training, held_out, model = source.training, source.held_out, source.model
         return (_dated if isinstance(training, TemporalTriplesFactory) else _nested)(training, held_out, model)
 
+    @property
+    def has_periods(self) -> bool:
+        return self.timeline is not None and self.known[len(QUADRUPLE)].shape[1] > len(QUADRUPLE)
+
     def words(self, statement: Tensor) -> list[str]:
-        """The labels of one statement. A time between two steps has none."""
-        columns = zip(self.labels, statement.tolist(), strict=False)
-        return [labels.texts[i] for labels, i in columns if i < len(labels.texts)]
+        """The labels of one statement."""
+        if self.timeline is not None and len(statement) > len(self.labels):
+            return [*self.words(statement[:STEP]), self.timeline.label(*statement[STEP:].tolist())]
+        return [labels.texts[i] for labels, i in zip(self.labels, statement.tolist(), strict=False)]
+
+
+def _covered(rows: Tensor, num_steps: int) -> Tensor:
+    """The steps at which any of the facts holds."""
+    begun, ended = (steps.bincount(minlength=num_steps + 1) for steps in (rows[:, STEP], rows[:, -1] + 1))
+    return (begun - ended).cumsum(0).nonzero()
 
 
 def _dated(training: Any, held_out: Any, model: Any) -> KnownGraph:
     rows, vocabulary = training.quadruples, training.vocabulary
     entities = Labels("entity", vocabulary.entities, rows[:, [0, 2]])
     relations = Labels("relation", vocabulary.relations, rows[:, 1])
-    labels = entities, relations, entities, Labels("time", vocabulary.timeline.labels, rows[:, 3])
+    labels = (
+        entities,
+        relations,
+        entities,
+        Labels("time", vocabulary.timeline.labels, _covered(rows, len(vocabulary.timeline))),
+    )
     return KnownGraph(QUADRUPLE, labels, {4: rows}, {4: _by_column(rows, held_out.quadruples)}, vocabulary.timeline)
 
 

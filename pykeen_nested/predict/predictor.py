@@ -13,17 +13,18 @@ from pykeen_nested.errors import InputError, require_at_least
 from pykeen_nested.evaluation.ranking import CPU_CHUNK
 from pykeen_nested.evaluation.results import TaskResults
 from pykeen_nested.io.options import ReadOptions
+from pykeen_nested.io.spans import JOINER
 from pykeen_nested.io.tables import TableSource
 from pykeen_nested.models.dated import DatedModel
 from pykeen_nested.models.nested import NestedModel
 from pykeen_nested.models.statements import STEP
+from pykeen_nested.predict.dated import as_periods, known_statements, period_columns, read_times
 from pykeen_nested.predict.embeddings import labelled_embeddings
 from pykeen_nested.predict.explanations import Reasons, explanation_columns, weightiest
 from pykeen_nested.predict.graph import KnownGraph
 from pykeen_nested.predict.questions import QUESTION_MARK, Questions, read_questions
 from pykeen_nested.predict.retest import evaluate_files
 from pykeen_nested.predict.scoring import DatedScoring, NestedScoring
-from pykeen_nested.predict.times import Moments, locate, read_times
 from pykeen_nested.predict.top import ASKED, Top, rows_like, top_answers
 from pykeen_nested.storage.model import TrainedModel, read_model
 from pykeen_nested.triples.nested import NESTED_RELATION, NestedTriplesFactory
@@ -65,6 +66,8 @@ class Predictor:
         tail: Any = None,
         time: Any = None,
         *,
+        start: Any = None,
+        end: Any = None,
         nested_relation: Any = None,
         head2: Any = None,
         relation2: Any = None,
@@ -81,12 +84,18 @@ class Predictor:
         A nested triple is ``(head, relation, tail) nested_relation (head2, relation2, tail2)``. Leave out one part, or
         one of the two facts.
 
+        :param time: a date, a vague one such as ``1986``, or a period such as ``1986/1991``
+        :param start: with ``end``, a period in place of ``time``. One that is left out is open.
         :param exclude_known: leave out answers that the graph has; for a nested question, as a whole nested triple
         :param propose: when a fact is asked for, consider facts that the graph lacks too
         :param nearest: for a time outside the timeline, use the nearest step
         :param explain: for a model with evidence, list the three training facts that weighed most, or this many
         :return: the rank, the statement's parts, its score, and whether it is known
         """
+        if start is not None or end is not None:
+            if time is not None:
+                raise InputError("Give either a time, or a start and an end.")
+            time = JOINER.join("" if bound is None else str(bound).strip() for bound in (start, end))
         given = {"head": head, "relation": relation, "tail": tail, "time": time, "nested_relation": nested_relation}
         given |= {"head2": head2, "relation2": relation2, "tail2": tail2}
         for part in (part for part, label in given.items() if label is not None and part not in self.graph.parts):
@@ -145,24 +154,6 @@ class Predictor:
                 ids[row, column] = found[label]
         return torch.as_tensor(ids)
 
-    def _moments(self, questions: Questions, is_given: Tensor, nearest: bool, date_format: str | None) -> Moments:
-        assert self.graph.timeline is not None
-        cells = questions.cells[:, STEP]
-        steps, before, after = torch.full((3, len(cells)), ASKED)
-        moments = Moments(steps, before, after, torch.zeros(len(cells), dtype=torch.float64))
-        codes, distinct = pd.factorize(cells[is_given.numpy()])
-        texts = [text.strip() for text in distinct]
-
-        def place(text: str) -> str:
-            return questions.place([cell.strip() for cell in cells].index(text))
-
-        if texts:
-            times = read_times(self.graph.timeline, texts, date_format, place)
-            located = locate(self.graph.timeline, self.graph.labels[STEP].is_trained, times, texts, nearest, place)
-            for column, values in zip(moments, located, strict=True):
-                column[is_given] = values[codes]
-        return moments
-
     def _chunks(self, ids: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
         """Row numbers and questions that leave the same parts out, few enough for their scores to fit the cache."""
         patterns = (ids == ASKED).long() @ 2 ** torch.arange(ids.shape[1])
@@ -186,18 +177,25 @@ class Predictor:
             raise InputError("This model has no evidence, so no fact has a part in its scores. Train with --evidence.")
         ids = self._ids(questions)
         if self.graph.timeline is not None:
-            moments = self._moments(questions, ids[:, STEP] != ASKED, nearest, date_format)
-            ids[:, STEP] = moments.steps
-        found, reasons = [], []
+            times = read_times(self.graph, questions, ids[:, STEP] != ASKED, nearest, date_format)
+            ids[:, STEP] = times.ids
+        found, reasons, answered_periods = [], [], []
         for rows, chunk in self._chunks(ids):
             try:
                 if isinstance(self._scoring, DatedScoring):
-                    scored = self._scoring(chunk, Moments(*(values[rows] for values in moments)), bool(explain))
+                    scored = self._scoring(chunk, times.at(rows), bool(explain))
+                    known = known_statements(self.graph, chunk, times.at(rows))
                 else:
-                    scored = self._scoring(chunk, propose, bool(explain))
+                    scored, known = self._scoring(chunk, propose, bool(explain)), self.graph.known[chunk.shape[1]]
             except InputError as error:
                 raise InputError(f"{questions.place(int(rows[0]))}: {error}") from error
-            best = top_answers(chunk, scored, self.graph.known[chunk.shape[1]], top, exclude_known)
+            wants_periods = self.graph.has_periods and scored.columns == [STEP]
+            if wants_periods:
+                scored, periods = as_periods(scored, chunk, known[: None if exclude_known else 0], top)
+            best = top_answers(chunk, scored, known, top, exclude_known)
+            answered_periods.append(
+                periods[best.questions, best.candidates] if wants_periods else torch.full((len(best.ranks), 2), ASKED)
+            )
             if explain:
                 count = _DEFAULT_REASONS if explain is True else min(explain, _MAX_REASONS)
                 reasons.append(weightiest(scored.terms, best.questions, best.candidates, count))
@@ -206,21 +204,23 @@ class Predictor:
         best = Top(*map(torch.cat, zip(*found, strict=True)))
         order = best.questions.argsort(stable=True)
         best = Top(*(values[order] for values in best))
-        columns = self._labelled(best, questions, ids, propose)
+        columns = self._labelled(best, questions, ids, propose, torch.cat(answered_periods)[order])
         if explain:
             ordered = Reasons(*(torch.cat(parts)[order] for parts in zip(*reasons, strict=True)))
-            columns |= explanation_columns(ordered, best.scores, best.statements, self.model.evidence.facts, self.graph)
+            columns |= explanation_columns(ordered, best.scores, columns, self.model.evidence.facts, self.graph)
         return best.questions.numpy(), columns
 
-    def _labelled(self, best: Top, questions: Questions, ids: Tensor, propose: bool) -> dict[str, Any]:
+    def _labelled(self, best: Top, questions: Questions, ids: Tensor, propose: bool, periods: Tensor) -> dict[str, Any]:
         columns: dict[str, Any] = {"rank": best.ranks.numpy()}
         is_plain = self.graph.timeline is None and bool((ids[:, NESTED_RELATION:] == ASKED).all())
         for column, part in enumerate(self.graph.parts[: NESTED_RELATION if is_plain else None]):
             values, texts = best.statements[:, column].numpy(), self.graph.labels[column].texts
-            # A time between steps has no label but the question's own.
+            # A period, or a time between steps, has no label but the question's own.
             columns[part] = questions.cells[best.questions.numpy(), column]
             has_label = (values >= 0) & (values < len(texts))
             columns[part][has_label] = texts[values[has_label]]
+        if self.graph.timeline is not None:
+            columns |= period_columns(self.graph.timeline, columns["time"], periods)
         columns |= {"score": best.scores.numpy(), "known": best.is_known.numpy()}
         if propose and self.graph.timeline is None and not is_plain:
             asks_for_head_fact = (ids[best.questions, :NESTED_RELATION] == ASKED).any(dim=1, keepdim=True)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pykeen_nested.errors import InputError
-from pykeen_nested.io.headers import NESTED, QUADRUPLE, TRIPLE, column_roles
+from pykeen_nested.io.headers import INTERVAL, NESTED, QUADRUPLE, TRIPLE, column_roles
 from pykeen_nested.io.options import ReadOptions
+from pykeen_nested.io.spans import JOINER
 from pykeen_nested.io.tables import TableSource, filled_cells, read_grid
 
 logger = logging.getLogger(__name__)
@@ -29,13 +30,18 @@ class Questions(NamedTuple):
 
 def read_questions(source: TableSource, is_dated: bool, options: ReadOptions) -> Questions:
     """Read a table of questions. With a header, it needs only the columns that are given."""
-    all_parts = QUADRUPLE if is_dated else NESTED
+    all_parts: Sequence[str] = QUADRUPLE if is_dated else NESTED
     grid = read_grid(source, None, options)
     filled = filled_cells(grid)
     # A row of one cell is a title, since no question gives only one part.
     rows = np.flatnonzero(filled.any(axis=0))
     rows = rows[np.argmax(filled.sum(axis=0)[rows] > 1) :] if len(rows) else rows
     names = grid.row(0 if grid.is_frame else rows[0]) if len(rows) else []
+    is_wide = options.header is not True and len(filled) == len(INTERVAL) and filled[-1].any()
+    if is_dated and (
+        "end" in column_roles(names, INTERVAL) or (is_wide and "time" not in column_roles(names, all_parts))
+    ):
+        all_parts = INTERVAL
     roles = column_roles(names, all_parts)
     has_header = sum(role in all_parts for role in roles) > 1 if options.header is None else options.header
     if has_header:
@@ -57,4 +63,8 @@ def read_questions(source: TableSource, is_dated: bool, options: ReadOptions) ->
     for part, position in enumerate(positions):
         if position is not None:
             cells[:, part] = np.asarray(grid.columns[position][rows])
-    return Questions(cells, lambda row: grid.place(rows[row]))
+    if all_parts == INTERVAL:
+        cells[:, -2] = [
+            "" if {start, end} <= {"", QUESTION_MARK} else start + JOINER + end for start, end in cells[:, -2:]
+        ]
+    return Questions(cells[:, : len(QUADRUPLE) if is_dated else None], lambda row: grid.place(rows[row]))

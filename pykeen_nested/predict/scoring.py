@@ -91,9 +91,12 @@ class DatedScoring(Scoring):
             raise _too_many("at least three of head, relation, tail and time")
         if columns == [STEP]:
             return self._part("time", STEP, questions, explain)
-        scored = self._at(questions, moments.before, explain)
-        if moments.shares.any():
-            later, shares = self._at(questions, moments.after, explain), moments.shares.to(scored.scores)
+        is_mix = moments.shares > 0
+        periods = torch.stack([moments.before, moments.before.where(is_mix, moments.after)], dim=1)
+        scored = self._at(questions, periods, explain)
+        if is_mix.any():
+            later = self._at(questions, moments.after.unsqueeze(1).expand(-1, 2), explain)
+            shares = moments.shares.to(scored.scores)
             scored.scores.lerp_(later.scores, shares.unsqueeze(1))
             if scored.terms is not None and later.terms is not None:
                 scored.terms.values.mul_(1 - shares[scored.terms.questions])
@@ -101,8 +104,8 @@ class DatedScoring(Scoring):
                 scored = scored._replace(terms=Terms(*map(torch.cat, zip(scored.terms, later.terms, strict=True))))
         return scored
 
-    def _at(self, questions: Tensor, steps: Tensor, explain: bool) -> Scored:
-        questions, columns = torch.column_stack([questions[:, :STEP], steps]), _asked_columns(questions)
+    def _at(self, questions: Tensor, periods: Tensor, explain: bool) -> Scored:
+        questions, columns = torch.column_stack([questions[:, :STEP], periods]), _asked_columns(questions)
         if columns in ([HEAD], [TAIL]):
             return self._part("link", columns[0], questions, explain)
         if not columns:

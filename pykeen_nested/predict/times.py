@@ -1,4 +1,4 @@
-"""Place the time of a question on a model's timeline."""
+"""Place the time of a question on a model's timeline, and answer "when?" with a period."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,58 +8,85 @@ import torch
 from torch import Tensor
 
 from pykeen_nested.errors import InputError
-from pykeen_nested.io.dates import INTEGER, Locator, parse_integers, parse_times
-from pykeen_nested.triples.timeline import Timeline, floor_times
+from pykeen_nested.io.dates import Locator
+from pykeen_nested.io.spans import YEAR, Dates, Spans, parse_spans, shown
+from pykeen_nested.triples.timeline import Timeline
 
-#: The granularities for which a year alone, or a month alone, names one step.
-_COARSE_ENOUGH = {"datetime64[Y]": ("year",), "datetime64[M]": ("year", "month")}
+# A period reaches as far as the scores stay this near its best one, on the way down to the question's mean.
+_FALL = 0.5
+_MAX_YEAR = 99_999
 
 
 class Moments(NamedTuple):
-    """Times, each as a mix of the trained steps before and after it."""
+    """Times, each as the trained steps that it covers, or as a mix of those before and after it."""
 
-    #: The time's own step, or the number of steps if it has none.
-    steps: Tensor
+    #: The first and the last step that it overlaps, shape ``(times, 2)``. Between two steps, the first is the later.
+    periods: Tensor
     before: Tensor
     after: Tensor
-    #: The weight of the step after.
+    #: The weight of the step after, if it is a mix.
     shares: Tensor
 
 
-def read_times(timeline: Timeline, texts: Sequence[str], date_format: str | None, place: Locator) -> np.ndarray:
-    """Read times of the timeline's own kind."""
+def _in_kind(dates: Dates, timeline: Timeline) -> Dates:
+    """Whole numbers as years, or dates as their years."""
+    if timeline.is_dated == (dates.lows.dtype.kind == "M"):
+        return dates
     if not timeline.is_dated:
-        for text in texts:
-            if not INTEGER.fullmatch(text):
-                raise InputError(f"{place(text)}: {text!r} is not a whole number. The model knows {timeline}.")
-        return parse_integers(texts)
-    times = parse_times(texts, date_format, place)
-    if times.dtype.kind != "M":
-        times = (times.clip(-99_999, 99_999) - 1970).astype("datetime64[Y]")
-    if timeline.granularity not in _COARSE_ENOUGH.get(str(times.dtype), (timeline.granularity,)):
-        raise InputError(f"{place(texts[0])}: {texts[0]!r} is not one step. Give a date. The model knows {timeline}.")
-    return times
+        lows, highs = (values.astype("M8[Y]").astype(np.int64) + 1970 for values in dates[:2])
+        return dates._replace(lows=lows, highs=highs)
+    years = (dates.lows.clip(-_MAX_YEAR, _MAX_YEAR) - 1970).astype("M8[Y]")
+    return Dates(years.astype("M8[us]"), (years + 1).astype("M8[us]") - 1, np.full(len(years), YEAR), dates.is_open)
+
+
+def in_kind(spans: Spans, timeline: Timeline) -> Spans:
+    """Times of the timeline's own kind."""
+    return Spans(*(_in_kind(dates, timeline) for dates in spans))
 
 
 def locate(
-    timeline: Timeline, is_trained: Tensor, times: np.ndarray, texts: Sequence[str], nearest: bool, place: Locator
+    timeline: Timeline, is_trained: Tensor, texts: Sequence[str], nearest: bool, date_format: str | None, place: Locator
 ) -> Moments:
-    """Weigh the neighbouring trained steps by elapsed time."""
+    """A time that no trained step covers weighs its two neighbours by elapsed time."""
+    spans = in_kind(parse_spans(texts, date_format, place), timeline)
+    for position in np.flatnonzero(spans.is_reversed)[:1]:
+        raise InputError(f"{place(texts[position])}: {shown(texts[position])!r} ends before it starts. Correct it.")
     trained = is_trained.nonzero().flatten().numpy()
-    starts = timeline.starts[trained]
-    periods = floor_times(times, timeline.granularity)
-    is_outside = (periods < starts[0]) | (periods > starts[-1])
+    periods = np.stack(timeline.periods(spans), axis=1)
+    first, last = np.searchsorted(trained, periods[:, 0]), np.searchsorted(trained, periods[:, 1], side="right") - 1
+    is_outside = (first == len(trained)) | (last < 0)
     if is_outside.any() and not nearest:
         text = texts[int(is_outside.argmax())]
         raise InputError(
-            f"{place(text)}: {text!r} is outside the times that the model was trained on, "
-            f"{timeline.labels[trained[0]]} to {timeline.labels[trained[-1]]}. Say --nearest to use the nearest one."
+            f"{place(text)}: {shown(text)!r} is outside the times that the model was trained on, "
+            f"{timeline.start_labels[trained[0]]} to {timeline.end_labels[trained[-1]]}. "
+            "Say --nearest to use the nearest one."
         )
-    before = (np.searchsorted(starts, periods, side="right") - 1).clip(min=0)
-    after = np.searchsorted(starts, periods).clip(max=len(starts) - 1)
-    if timeline.is_dated:
-        starts, times = (values.astype("datetime64[us]").astype(np.int64) for values in (starts, times))
-    shares = np.where(after > before, (times - starts[before]) / (starts[after] - starts[before]).clip(min=1), 0)
-    steps = timeline.steps(periods)
-    arrays = np.where(steps < 0, len(timeline), steps), trained[before], trained[after], shares
-    return Moments(*map(torch.as_tensor, arrays))
+    before, after = (trained[steps.clip(0, len(trained) - 1)] for steps in np.sort([first, last], axis=0))
+    is_between, shares = (first > last) & ~is_outside, np.zeros(len(texts))
+    times = spans.starts.lows[is_between]
+    left, right = (
+        ends.astype(times.dtype) for ends in (timeline.lasts[before[is_between]], timeline.starts[after[is_between]])
+    )
+    shares[is_between] = (times - left) / (right - left)
+    return Moments(*map(torch.as_tensor, (periods, before, after, shares)))
+
+
+def best_periods(scores: Tensor, is_free: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """Grow separate periods around each question's best free steps.
+
+    :return: which steps are the best of a period, and at those steps the period's first and last, on a third axis
+    """
+    is_free, means = is_free.expand_as(scores).clone(), scores.mean(1, keepdim=True)
+    is_best, periods = torch.zeros_like(is_free), torch.zeros(*scores.shape, 2, dtype=torch.long)
+    rows = torch.arange(len(scores))
+    for _ in range(min(count, scores.shape[1])):
+        peaks, places = scores.masked_fill(~is_free, -torch.inf).max(1, keepdim=True)
+        is_high = is_free & (scores >= peaks - _FALL * (peaks - means).abs())
+        runs = (~is_high).cumsum(1)
+        is_inside = is_high & (runs == runs.gather(1, places))
+        first, found = is_inside.byte().argmax(1), is_inside.any(1)
+        periods[rows[found], places[found, 0]] = torch.stack([first, first + is_inside.sum(1) - 1], dim=1)[found]
+        is_best[rows[found], places[found, 0]] = True
+        is_free &= ~is_inside
+    return is_best, periods

@@ -14,6 +14,7 @@ from pykeen.pipeline import PipelineResult
 from pykeen.training import training_loop_resolver
 from pykeen.utils import normalize_string
 
+from pykeen_nested.arguments import only_given
 from pykeen_nested.datasets import NAMED_DATASETS
 from pykeen_nested.errors import InputError, choose, require_at_least
 from pykeen_nested.models import MODELS, OWN_MODELS, model_name
@@ -37,6 +38,13 @@ def load_dataset(**arguments: Any) -> Dataset:
     if any(isinstance(arguments.get(split), str | Path) for split in _DATA_ARGUMENTS[2:]):
         raise InputError('Give splits as factories, or name the files in dataset="files" with dataset_kwargs.')
     return get_dataset(**arguments)
+
+
+def files_for(model: Any, files: Mapping[str, Any]) -> dict[str, Any]:
+    """RDF may hold both dates and nested statements, and the model says which are wanted."""
+    if model is None or files.get("rdf") is None:
+        return dict(files)
+    return {"dated": issubclass(MODELS[model_name(model)], DatedModel)} | only_given(dict(files))
 
 
 def _merged(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -124,6 +132,8 @@ def pipeline(
     :param evidence: whether votes from the training graph add to the scores, or their settings; on in ``best`` alone
     :param kwargs: arguments of :func:`pykeen.pipeline.pipeline`. They override the recipe, ``*_kwargs`` key by key.
     """
+    if kwargs.get("dataset_kwargs"):
+        kwargs["dataset_kwargs"] = files_for(model, kwargs["dataset_kwargs"])
     dataset = load_dataset(**{name: kwargs.pop(name) for name in _DATA_ARGUMENTS if name in kwargs})
     return pykeen.pipeline.pipeline(
         dataset=dataset, **recipe_settings(dataset, model, recipe, evidence=evidence, **kwargs)

@@ -75,6 +75,8 @@ def _describe(training: Factory, held_out: Any) -> tuple[dict[str, Any], dict[st
         timeline = {"granularity": training.timeline.granularity, "dtype": str(starts.dtype)}
         labels["relations"] = training.vocabulary.relations
         labels["timeline"] = timeline | {"starts": starts.astype(np.int64).tolist()}
+        if training.timeline.ends is not None:
+            labels["timeline"]["ends"] = training.timeline.ends.astype(np.int64).tolist()
         return labels, {"quadruples": training.quadruples, "held_out_quadruples": held_out.quadruples}
     labels["relations"] = labels_in_order(training.relation_to_id)
     labels["nested_relations"] = labels_in_order(training.nested_relation_to_id)
@@ -90,13 +92,16 @@ def _describe(training: Factory, held_out: Any) -> tuple[dict[str, Any], dict[st
 
 def _factories(labels: dict[str, Any], facts: dict[str, Tensor], inverse_triples: bool) -> Sequence[Factory]:
     if timeline := labels.get("timeline"):
-        starts = np.array(timeline["starts"], dtype=np.int64).astype(timeline["dtype"])
+        starts, ends = (
+            np.array(timeline[name], dtype=np.int64).astype(timeline["dtype"]) if name in timeline else None
+            for name in ("starts", "ends")
+        )
         return TemporalTriplesFactory.from_quadruples(
             facts["quadruples"],
             facts["held_out_quadruples"],
             entities=labels["entities"],
             relations=labels["relations"],
-            timeline=Timeline(starts, timeline["granularity"]),
+            timeline=Timeline(starts, timeline["granularity"], ends),
         )
     training = NestedTriplesFactory(
         facts["triples"],

@@ -76,5 +76,5 @@ class Groups:
     def between(self, groups: Tensor, lowest: Tensor, highest: Tensor) -> Found:
         """Each group's rows whose places are within these bounds."""
         first, end = self._position(groups, lowest), self._position(groups, highest + 1)
-        owners, positions = ranges(first, end - first)
+        owners, positions = ranges(first, (end - first).clamp_min_(0))
         return Found(owners, self._rows.take(positions))

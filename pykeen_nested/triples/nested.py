@@ -12,6 +12,7 @@ from torch import Tensor
 
 from pykeen_nested.errors import InputError
 from pykeen_nested.io.options import ReadOptions
+from pykeen_nested.io.rdf import ParsedRDF
 from pykeen_nested.io.tables import TableSource
 from pykeen_nested.triples.attachment import attach
 from pykeen_nested.triples.base import ExtendedTriplesFactory, number_labels
@@ -93,9 +94,12 @@ class NestedTriplesFactory(ExtendedTriplesFactory):
         return cls.from_graph(read_nested_tables(triples, nested, ReadOptions(**options)), create_inverse_triples)
 
     @classmethod
-    def from_rdf(cls, *paths: str | Path, create_inverse_triples: bool = False, **options: Any) -> list[Self]:
+    def from_rdf(
+        cls, *paths: str | Path | ParsedRDF, create_inverse_triples: bool = False, **options: Any
+    ) -> list[Self]:
         """Read one Turtle or N-Triples file for each split, training first."""
-        graph = read_rdf_files([Path(path) for path in paths], ReadOptions(**options))
+        reading = ReadOptions(**options)
+        graph = read_rdf_files(ParsedRDF.read_splits(paths, reading.encoding), reading)
         return cls.from_graph(graph, create_inverse_triples)
 
     @classmethod

@@ -4,7 +4,6 @@ import logging
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,14 +11,13 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from pykeen_nested.errors import InputError, NoFactsError
-from pykeen_nested.io.dates import parse_times
-from pykeen_nested.io.headers import NESTED, QUADRUPLE, TRIPLE
+from pykeen_nested.errors import NoFactsError
+from pykeen_nested.io.headers import NESTED, TRIPLE
+from pykeen_nested.io.names import Labelled, named
 from pykeen_nested.io.options import ReadOptions, Remarks
-from pykeen_nested.io.rdf import read_rdf
-from pykeen_nested.io.tables import Table, TableSource, read_table
+from pykeen_nested.io.rdf import ParsedRDF, nested_graph
+from pykeen_nested.io.tables import TableSource, read_table
 from pykeen_nested.triples.rows import distinct_rows, facts_of, find_rows, rows_outside
-from pykeen_nested.triples.timeline import Timeline
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +25,6 @@ Columns = Sequence[pd.Categorical]
 #: Which vocabulary each column of a statement is in.
 TRIPLE_ROLES = ("entity", "relation", "entity")
 NESTED_ROLES = (*TRIPLE_ROLES, "nested relation", *TRIPLE_ROLES)
-DATED_ROLES = (*TRIPLE_ROLES, "time")
 
 
 class LabelledSplit(NamedTuple):
@@ -54,10 +51,11 @@ def label_columns(rows: Sequence[Sequence[Any]], width: int) -> Columns:
     return [pd.Categorical(column) for column in cells.T]
 
 
-def _number(
-    tables: Sequence[tuple[Columns, Sequence[str]]], remarks: Remarks
+def number(
+    tables: Sequence[Labelled], options: ReadOptions, remarks: Remarks
 ) -> tuple[dict[str, list[str]], list[Tensor]]:
     """Sort each role's labels, so that ids do not depend on the order of rows."""
+    tables = named(tables, options, remarks)
     found: dict[str, set[str]] = {}
     for columns, roles in tables:
         for column, role in zip(columns, roles, strict=True):
@@ -78,10 +76,10 @@ def _number(
     return {role: index.tolist() for role, index in indexes.items()}, numbered
 
 
-def _without_repeats(splits: Sequence[Tensor], kind: str, remarks: Remarks) -> list[Tensor]:
+def without_repeats(splits: Sequence[Tensor], kind: str, remarks: Remarks, are_distinct: bool = False) -> list[Tensor]:
     kept: list[Tensor] = []
     for rows in splits:
-        distinct = distinct_rows(rows)
+        distinct = rows if are_distinct else distinct_rows(rows)
         kept.append(rows_outside(distinct, torch.cat(kept)) if kept else distinct)
         remarks[f"duplicate {kind} merged"] += len(rows) - len(distinct)
         remarks[f"held-out {kind} left out, as an earlier split has them"] += len(distinct) - len(kept[-1])
@@ -103,11 +101,13 @@ def keep_nested_facts_in_training(triples: list[Tensor], nested_training: Tensor
         remarks["held-out triples left out of link, as nested training uses them"] += int(is_seen.sum())
 
 
-def _number_nested(splits: Sequence[LabelledSplit], remarks: Remarks, *, nested_asserts: bool) -> NumberedGraph:
+def _number_nested(
+    splits: Sequence[LabelledSplit], options: ReadOptions, remarks: Remarks, *, nested_asserts: bool
+) -> NumberedGraph:
     roles = (TRIPLE_ROLES, NESTED_ROLES, TRIPLE_ROLES)
-    labels, rows = _number([table for split in splits for table in zip(split, roles, strict=True)], remarks)
-    triples = _without_repeats(rows[0::3], "triples", remarks)
-    nested = _without_repeats(rows[1::3], "nested triples", remarks)
+    labels, rows = number([table for split in splits for table in zip(split, roles, strict=True)], options, remarks)
+    triples = without_repeats(rows[0::3], "triples", remarks)
+    nested = without_repeats(rows[1::3], "nested triples", remarks)
     keep_nested_facts_in_training(triples, nested[0], remarks)
     for position, links in enumerate(nested if nested_asserts else ()):
         # A fact joins the first split that names it, so that training learns nothing from a held-out file.
@@ -132,44 +132,14 @@ def read_nested_tables(
         LabelledSplit(read(base, TRIPLE), read(links, NESTED), read(None, TRIPLE))
         for base, links in zip(triples, nested, strict=True)
     ]
-    return _number_nested(splits, remarks, nested_asserts=True)
+    return _number_nested(splits, options, remarks, nested_asserts=True)
 
 
-def read_rdf_files(paths: Sequence[Path], options: ReadOptions) -> NumberedGraph:
+def read_rdf_files(parsed: Sequence[ParsedRDF], options: ReadOptions) -> NumberedGraph:
     """Read each split's RDF file, training first."""
     remarks: Remarks = Counter()
-    graphs = [read_rdf(path, options.encoding, remarks, "bcd"[position]) for position, path in enumerate(paths)]
+    graphs = [nested_graph(split, remarks) for split in parsed]
     if not any(rows for graph in graphs for rows in graph):
-        raise NoFactsError(paths[0], dict(remarks))
+        raise NoFactsError(parsed[0].path, dict(remarks))
     splits = [LabelledSplit(*map(label_columns, graph, (3, 7, 3))) for graph in graphs]
-    return _number_nested(splits, remarks, nested_asserts=False)
-
-
-def parse_table_times(tables: Sequence[Table], texts: Sequence[str], date_format: str | None) -> np.ndarray:
-    """Read the distinct texts of the tables' time columns."""
-
-    def place(text: str) -> str:
-        return next(table for table in tables if text in table.columns[3].categories).place_of(3, text)
-
-    return parse_times(texts, date_format, place)
-
-
-def read_dated_tables(
-    sources: Sequence[TableSource], options: ReadOptions, keep_repeats: bool
-) -> tuple[list[Tensor], dict[str, Any]]:
-    """Each split's (subject, relation, object, step) ids, and the vocabulary and metadata that go with them."""
-    remarks: Remarks = Counter()
-    tables = [read_table(source, QUADRUPLE, options, remarks) for source in sources]
-    labels, splits = _number([(table.columns, DATED_ROLES) for table in tables], remarks)
-    times = parse_table_times(tables, labels["time"], options.date_format)
-    try:
-        timeline = Timeline.from_times(times, options.granularity, num_facts=sum(map(len, splits)))
-    except InputError as error:
-        raise InputError(f"{tables[0].grid.name}: {error}") from error
-    steps = torch.as_tensor(timeline.steps(times))
-    for rows in splits:
-        rows[:, 3] = steps[rows[:, 3]]
-    if not keep_repeats:
-        splits = _without_repeats(splits, "dated facts", remarks)
-    vocabulary = {"entities": labels["entity"], "relations": labels["relation"], "timeline": timeline}
-    return splits, vocabulary | {"metadata": announce(remarks)}
+    return _number_nested(splits, options, remarks, nested_asserts=False)

@@ -6,6 +6,7 @@ aware of time.
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self
 
 import torch
@@ -17,13 +18,19 @@ from torch import Tensor
 
 from pykeen_nested.errors import InputError, choose
 from pykeen_nested.io.options import ReadOptions
+from pykeen_nested.io.rdf import ParsedRDF
 from pykeen_nested.io.tables import TableSource
 from pykeen_nested.triples.attachment import attach
 from pykeen_nested.triples.base import ExtendedTriplesFactory, labels_in_order, number_labels
-from pykeen_nested.triples.numbering import read_dated_tables
+from pykeen_nested.triples.dating import read_dated
 from pykeen_nested.triples.rows import distinct_rows
 from pykeen_nested.triples.splitting import Ratios, checked_ratios, require_rows, split_rows
 from pykeen_nested.triples.timeline import Timeline
+
+
+def widened(statements: Tensor) -> Tensor:
+    """Dated statements with a column for the last step. Others stay as they are."""
+    return statements[:, [0, 1, 2, 3, 3]] if statements.shape[1] == 4 else statements
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +40,7 @@ class DatedVocabulary:
     entities: Sequence[str]
     relations: Sequence[str]
     timeline: Timeline
-    #: Shape ``(pairs, 2)``: only those that occur, numbered once over all splits.
+    #: Rows of a relation and a step, or a first and a last one: only those that occur, numbered over all splits.
     pairs: Tensor
 
     @property
@@ -42,9 +49,8 @@ class DatedVocabulary:
         return self.pairs.shape[1] > 2
 
     def pair_labels(self) -> list[str]:
-        times = self.timeline.labels
-        pairs = zip(*self.pairs.T.tolist(), strict=True)
-        return [f"{self.relations[relation]} @ {times[step]}" for relation, step in pairs]
+        pairs = zip(*self.pairs[:, [0, 1, -1]].T.tolist(), strict=True)
+        return [f"{self.relations[relation]} @ {self.timeline.label(first, last)}" for relation, first, last in pairs]
 
     def quadruples(self, triples: Tensor) -> Tensor:
         """Unfold triples into (subject, relation, object, step)."""
@@ -88,17 +94,21 @@ class TemporalTriplesFactory(ExtendedTriplesFactory):
     def from_quadruples(
         cls, *splits: Tensor, entities: Sequence[str], relations: Sequence[str], timeline: Timeline, **kwargs: Any
     ) -> list[Self]:
-        """One factory for each split of (subject, relation, object, step) ids, training first, with one vocabulary."""
-        rows = torch.cat(splits)
-        keys, pair_ids = (rows[:, 1] * len(timeline) + rows[:, 3]).unique(return_inverse=True)
-        pairs = torch.stack([keys // len(timeline), keys % len(timeline)], dim=1)
+        """One factory for each split of (subject, relation, object, step) ids, training first, with one vocabulary.
+
+        A fifth column is the last step of a period.
+        """
+        rows, size = torch.cat([widened(split) for split in splits]), len(timeline)
+        keys, pair_ids = ((rows[:, 1] * size + rows[:, 3]) * size + rows[:, 4]).unique(return_inverse=True)
+        pairs = torch.stack([keys // size**2, keys // size % size, keys % size], dim=1)
+        pairs = pairs[:, :2].contiguous() if torch.equal(pairs[:, 1], pairs[:, 2]) else pairs
         triples = torch.stack([rows[:, 0], pair_ids, rows[:, 2]], dim=1)
         whole = cls(triples, DatedVocabulary(list(entities), list(relations), timeline, pairs), **kwargs)
         return whole._parts(triples.split([len(split) for split in splits]))
 
     @classmethod
     def from_path(cls, path: TableSource, **kwargs: Any) -> Self:  # type: ignore[override]
-        """Read subject, relation, object and time from a file or a DataFrame.
+        """Read subject, relation, object and a time, or a start and an end, from a file or a DataFrame.
 
         :param kwargs: ``create_inverse_triples``, and the settings of :class:`~pykeen_nested.io.options.ReadOptions`
         """
@@ -106,14 +116,23 @@ class TemporalTriplesFactory(ExtendedTriplesFactory):
 
     @classmethod
     def from_paths(
-        cls, *paths: TableSource, create_inverse_triples: bool = True, keep_repeats: bool = False, **options: Any
+        cls,
+        *paths: TableSource | ParsedRDF,
+        create_inverse_triples: bool = True,
+        keep_repeats: bool = False,
+        **options: Any,
     ) -> list[Self]:
         """Read splits that are already made, training first, with one vocabulary.
 
         :param keep_repeats: whether to keep a row that its own split, or an earlier one, has already
         """
-        splits, vocabulary = read_dated_tables(paths, ReadOptions(**options), keep_repeats)
+        splits, vocabulary = read_dated(paths, ReadOptions(**options), keep_repeats)
         return cls.from_quadruples(*splits, create_inverse_triples=create_inverse_triples, **vocabulary)
+
+    @classmethod
+    def from_rdf(cls, *paths: str | Path | ParsedRDF, **options: Any) -> list[Self]:
+        """Read the dated facts of one Turtle or N-Triples file for each split, training first."""
+        return cls.from_paths(*ParsedRDF.read_splits(paths, options.get("encoding")), **options)
 
     @property
     def timeline(self) -> Timeline:
@@ -121,7 +140,7 @@ class TemporalTriplesFactory(ExtendedTriplesFactory):
 
     @property
     def quadruples(self) -> Tensor:
-        """The facts as (subject, relation, object, step) ids, shape ``(n, 4)``."""
+        """The facts as (subject, relation, object, step) ids. If the graph has periods, a fifth is the last step."""
         return self.vocabulary.quadruples(self.mapped_triples)
 
     def static(self, create_inverse_triples: bool = False) -> TriplesFactory:
@@ -137,15 +156,18 @@ class TemporalTriplesFactory(ExtendedTriplesFactory):
         return [self.quadruples]
 
     def summary(self) -> dict[str, Any]:
+        rows, timeline = self.quadruples, self.timeline
+        merged = [timeline.labels[step] for step in (timeline.starts != timeline.lasts).nonzero()[0]]
         return {
             "entities": self.num_entities,
             "relations": len(self.vocabulary.relations),
             "quadruples": self.num_triples,
+            "intervals": int((rows[:, 3] < rows[:, -1]).sum()),
             "time_steps": len(self.timeline),
             "granularity": self.timeline.granularity,
-            "first_time": self.timeline.labels[0],
-            "last_time": self.timeline.labels[-1],
-        }
+            "first_time": timeline.start_labels[0],
+            "last_time": timeline.end_labels[-1],
+        } | ({"merged_steps": merged} if merged else {})
 
     def iter_extra_repr(self) -> Iterable[str]:
         yield from super().iter_extra_repr()
@@ -175,7 +197,7 @@ class TemporalTriplesFactory(ExtendedTriplesFactory):
         """Split the facts, training first.
 
         :param method: ``"random"``, the default, keeps every entity, relation and time step in training.
-            ``"chronological"`` cuts between time steps, and gives the parts in time order.
+            ``"chronological"`` cuts between time steps, by where facts start, and gives the parts in time order.
         :param limit: how many rows a held-out part of a random split has at most, on average
         """
         triples = distinct_rows(self.mapped_triples)
@@ -183,7 +205,7 @@ class TemporalTriplesFactory(ExtendedTriplesFactory):
         if choose({"random": False, "chronological": True}, method or "random", "split method"):
             parts = _split_in_time(rows[:, 3], ratios)
         else:
-            symbols = [rows[:, [0, 2]], rows[:, [1]], rows[:, [3]]]
+            symbols = [rows[:, [0, 2]], rows[:, [1]], rows[:, 3:]]
             parts = split_rows(symbols, ratios, ensure_torch_random_state(random_state), limit)
             require_rows(parts, "dated facts")
         return self._parts(triples[part] for part in parts)

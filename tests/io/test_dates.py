@@ -48,10 +48,9 @@ def test_times(times, options, expected, steps):
         (["13/04/2014", "04/13/2014"], "line 2: .* one order"),
         (["2014-01-01", "2014-02-30"], "line 2: '2014-02-30' is not a date"),
         (["2014-01-02", "2014-13-01"], "line 2: '2014-13-01' is not a date"),
-        (["2014-01-02", "2014-03"], "line 2: '2014-03' has no day"),
         *(
             (["2014-01-02", text], f"line 2: '{text}' is not a date")
-            for text in ("3 March", "03/04/14", "2014", "now", "NaT")
+            for text in ("3 March", "03/04/14", "14", "41700", "now", "NaT")
         ),
     ],
 )

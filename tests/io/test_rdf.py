@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pykeen_nested import InputError, NestedTriplesFactory, inspect
-from pykeen_nested.io.rdf import RDF, read_rdf
+from pykeen_nested.io.rdf import RDF, ParsedRDF, nested_graph
 from pykeen_nested.io.writing import as_turtle
 from tests.helpers import labelled
 
@@ -41,7 +41,7 @@ def test_what_is_left_out_is_counted(write):
     text = """:a :p "text", [ :q :b ] . << :a :p :b >> :by :c . << :a :p 1 >> :N << :a :p :b >> .
     << << :a :p :b >> :p :c >> :N << :a :p :b >> . :x rdf:subject :a ; :N << :a :p :b >> ."""
     remarks = Counter()
-    graph = read_rdf(write(PREFIXES + text, "graph.ttl"), None, remarks)
+    graph = nested_graph(ParsedRDF.read(write(PREFIXES + text, "graph.ttl"), None, "b"), remarks)
     assert set(graph.triples) == {("_:b1", "urn:x:q", "urn:x:b"), ("urn:x:a", "urn:x:p", "_:b1")}
     reasons = {"literals": 2, "between a fact and an entity": 1, "deeper nesting": 1, "incomplete reification": 1}
     assert remarks == {f"statements left out: {reason}": count for reason, count in reasons.items()}
@@ -58,7 +58,8 @@ def test_round_trip(write, row):
     old_syntax = "<< <{}> <{}> <{}> >> <{}> << <{}> <{}> <{}> >> .".format(*row)
     assert labelled(*NestedTriplesFactory.from_rdf(write(old_syntax, "graph.nt")))[1] == {tuple(row)}
     answers = pd.DataFrame([{"head": row[0], "relation": row[1], "tail": row[2], "score": 0.5}])
-    assert read_rdf(write(as_turtle(answers), "answers.ttl"), None, Counter()).quoted_triples == [tuple(row[:3])]
+    parsed = ParsedRDF.read(write(as_turtle(answers), "answers.ttl"), None, "b")
+    assert nested_graph(parsed, Counter()).quoted_triples == [tuple(row[:3])]
 
 
 @given(st.text(st.characters(exclude_categories=["Cs"]), min_size=1) | st.just('http://x/> . <a> <b> "c'))

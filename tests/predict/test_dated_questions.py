@@ -1,5 +1,6 @@
 import pandas as pd
 import pytest
+import torch
 
 from pykeen_nested import InputError, TemporalEvaluator, TemporalTriplesFactory
 from tests.helpers import dated
@@ -40,10 +41,12 @@ def test_dates_outside_need_nearest(predictor):
     assert not predictor.predict("a", "r", time="2013-05-05", nearest=True)["known"].any()
 
 
-@pytest.mark.parametrize("time", ["2014", "2014-01"])
-def test_a_period_longer_than_a_step_is_refused(predictor, time):
-    with pytest.raises(InputError, match="not one step"):
-        scores(predictor, time)
+@pytest.mark.parametrize("period", [{"time": "2014-01"}, {"time": "2013/2014-01-09"}, {"time": None, "end": "2014-01"}])
+def test_a_period_scores_the_mean_of_its_steps(predictor, period):
+    steps = [torch.tensor([[0, 1, 0, step]]) for step in range(3)]
+    expected = sum(predictor.model.dated_scorer(2)(step) for step in steps)[0] / 3
+    assert scores(predictor, **period).tolist() == pytest.approx(expected.tolist())
+    assert predictor.predict("a", "r", **period).query("known")["tail"].sort_values().tolist() == ["b", "c"]
 
 
 @pytest.mark.parametrize("times", [["2001", "2003"], ["2001-01-01", "2003-01-01"]])
