@@ -13,6 +13,7 @@ _NO_AUGMENTATION = "--set model_kwargs.augmented_weight=0"
 _NO_NESTING = "--set model_kwargs.nested_weight=0"
 VARIANTS = {
     "paper": "--recipe paper",
+    "augmented": "--augment",
     "no-augmentation": _NO_AUGMENTATION,
     "no-nesting": _NO_NESTING,
     "neither": f"{_NO_AUGMENTATION} {_NO_NESTING}",

@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 _EXPORTS = {
     "errors": ["InputError"],
     "triples": ["NestedTriplesFactory", "TemporalTriplesFactory", "Timeline"],
+    "triples.augmentation": ["augmentation"],
     "datasets": ["DBHE", "FBH", "FBHE", "GDELT", "ICEWS14", "ICEWS0515", "NestedExample", "TemporalExample", "Files"],
     "models": [
         *("NestEQ", "NestEH", "NestES", "NestEQB", "NestEHB", "NestESB"),
@@ -19,6 +20,7 @@ _EXPORTS = {
     "evidence": ["add_evidence"],
     "training": ["QueryTrainingLoop"],
     "recipes": ["pipeline"],
+    "recipes.experiments": ["experiment_config"],
     "storage": ["save"],
     "predict": ["Predictor", "load"],
     "contract": ["check_model"],

@@ -25,8 +25,9 @@ from pykeen_nested.processes import joined, team
 from pykeen_nested.recipes import load_dataset, recipe_settings
 from pykeen_nested.recipes.settings import files_for, with_evidence
 from pykeen_nested.storage.folder import json_bytes, require_free, write_atomically
-from pykeen_nested.storage.model import TrainedModel, as_extended, data_bytes, headline_metrics, write_model
+from pykeen_nested.storage.model import TrainedModel, as_extended, data_bytes, headline_metrics, history_of, write_model
 from pykeen_nested.training.loop import QueryTrainingLoop
+from pykeen_nested.triples.augmentation import augmented
 
 logger = logging.getLogger(__name__)
 
@@ -38,13 +39,13 @@ def open_dataset(dataset: Any = None, **files: Any) -> Dataset:
     files = only_given(files)
     if dataset is None:
         return Files(**files)
-    if extra := sorted(files.keys() - {"granularity", "random_state"}):
+    if extra := sorted(files.keys() - {"granularity", "augment", "random_state"}):
         raise InputError(f"A named dataset brings its own files and splits. Leave out: {', '.join(extra)}.")
     files.pop("random_state", None)
     try:
         return load_dataset(dataset=dataset, dataset_kwargs=files)
     except TypeError as error:
-        raise InputError(f"{dataset} takes no granularity. Leave it out.") from error
+        raise InputError(f"{dataset} does not take this: {', '.join(files)}. Leave it out.") from error
 
 
 def inspect(dataset: Any = None, **files: Any) -> dict[str, Any]:
@@ -173,11 +174,10 @@ def train(
         best_epoch = getattr(result.stopper, "best_epoch", None) or len(result.losses)
         if team().is_leader:
             scales = result.model.evidence and result.model.evidence.scales
-            write_atomically(
-                measured, json_bytes(headline_metrics(result) | {"best_epoch": best_epoch, "scales": scales})
-            )
+            record = {"best_epoch": best_epoch, "scales": scales, "history": history_of(result)}
+            write_atomically(measured, json_bytes(headline_metrics(result) | record))
     metrics = team().collect(json.loads(measured.read_bytes()) if team().is_leader else None)[0]
-    scales = metrics.pop("scales", None)
+    scales, history = metrics.pop("scales", None), metrics.pop("history", {})
     if whole is not None:
         logger.warning("Measured on a split. Training again on every fact, for %d epochs.", metrics["best_epoch"])
         again = {"training_kwargs": settings["training_kwargs"] | {"num_epochs": metrics["best_epoch"]}}
@@ -187,16 +187,22 @@ def train(
         # PyKEEN's pipeline always ends on an evaluation, which we keep short and ignore.
         sample = whole.clone_and_exchange_triples(whole.mapped_triples[:1], create_inverse_triples=False)
         again["evaluator_kwargs"] = {"tasks": "link"} if len(sample.mapped_triples) else {}
-        result = _run(settings | again, checkpoints / "refit.pt", training=whole, testing=sample)
+        result = _run(
+            settings | again, checkpoints / "refit.pt", training=augmented(whole, dataset.augment), testing=sample
+        )
         metrics["refit_seconds"] = result.train_seconds
     metrics["measured_on"] = "the test split" if whole is None else "a test split, before the refit on every fact"
 
     sources = {
-        name: value for name, value in only_given(data).items() if isinstance(value, str | os.PathLike | int | tuple)
+        name: value
+        for name, value in only_given(data).items()
+        if isinstance(value, str | os.PathLike | int | float | tuple)
     }
     config = {"recipe": recipe, "data": sources, "refit": whole is not None, "pipeline": settings}
     held_out = dataset._tup()[1:] if whole is None else ()
-    trained = TrainedModel.of(result.model.cpu(), result.training, held_out, config=config, metrics=metrics)
+    trained = TrainedModel.of(
+        result.model.cpu(), result.training, held_out, config=config, metrics=metrics, history=history
+    )
     if team().is_leader:
         write_model(trained, output, overwrite)
         shutil.rmtree(output / CHECKPOINTS)

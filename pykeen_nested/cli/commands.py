@@ -13,6 +13,7 @@ from pykeen_nested.cli import options
 from pykeen_nested.errors import DivergedError, InputError, LostProcessError
 
 _ANSWER_FORMATS = ("table", "csv", "jsonl", "ttl")
+_TABLE_FORMATS = ("table", "csv", "jsonl")
 _EXPORT_FORMATS = ("csv", "jsonl")
 
 
@@ -88,6 +89,21 @@ def recipe(**arguments: Any) -> None:
 
 
 @main.command()
+@click.argument("name")
+@click.option("--dataset", metavar="NAME", help="In place of the experiment's own.")
+@click.option("--model", "models", multiple=True, help="In place of the experiment's own; repeat it for several.")
+@options.size_options
+def experiment(name: str, embedding_dim: int | None, **arguments: Any) -> None:
+    """Print one of the papers' experiments, as a config for `pykeen experiments`.
+
+    NAME is algebras, no-nesting, no-augmentation, neste-bive, lie-map, lie-on-objects, rank-sweep or comparison.
+    """
+    _display()
+    sizes = only_given({"embedding_dim": embedding_dim})
+    click.echo(json.dumps(pykeen_nested.experiment_config(name, model_kwargs=sizes, **arguments), indent=1))
+
+
+@main.command()
 @options.model_folder
 @click.option("--head")
 @click.option("--relation")
@@ -153,3 +169,48 @@ def export(directory: Path, kind: str, output: Path | None, format_name: str | N
     if format_name == "jsonl":
         vectors = vectors[[]].assign(vector=vectors.to_numpy().tolist())
     display.write_output(vectors.reset_index(), output, format_name)
+
+
+@main.command()
+@options.data_options
+@click.option("--confidence", type=float, help="The least that a rule needs: 0.5 by default.")
+@options.output_options(*_TABLE_FORMATS)
+def rules(confidence: float | None, output: Path | None, format_name: str | None, overwrite: bool, **data: Any) -> None:
+    """List the rules that --augment would find in the training split."""
+    from pykeen_nested.runs import open_dataset
+
+    display = _display()
+    format_name = display.prepare_output(output, format_name, overwrite, _TABLE_FORMATS)
+    found = pykeen_nested.augmentation(open_dataset(**data).training, **only_given({"confidence": confidence}))
+    display.write_output(found.rules, output, format_name)
+
+
+@main.command()
+@options.model_folder
+@click.option("--metric", help="Such as triple.hits@1. By default, each task's MRR.")
+@click.option("--baseline", help="A model, or a setting as the table shows it. By default, each dataset's first row.")
+@options.output_options(*_TABLE_FORMATS)
+def compare(directory: Path, output: Path | None, format_name: str | None, overwrite: bool, **chosen: Any) -> None:
+    """Turn a folder of runs into a table of means, spreads and paired differences."""
+    from pykeen_nested import analysis
+
+    display = _display()
+    format_name = display.prepare_output(output, format_name, overwrite, _TABLE_FORMATS)
+    display.write_output(analysis.compare(directory, **chosen), output, format_name)
+
+
+@main.command()
+@options.model_folder
+@click.option(
+    "--output", type=click.Path(dir_okay=False, path_type=Path), help="By default, report.html in the folder."
+)
+@click.option("--overwrite", is_flag=True, help="Replace the file if it is not one of our reports.")
+def report(directory: Path, output: Path | None, overwrite: bool) -> None:
+    """Write one HTML page of analyses, for a model folder or a folder of runs."""
+    from pykeen_nested.analysis import page
+
+    output = output or directory / "report.html"
+    is_ours = output.is_file() and output.read_bytes().startswith(page.MARK.encode())
+    _display().prepare_output(output, "html", overwrite or is_ours, ("html",))
+    output.write_text(page.report(directory), encoding="utf-8")
+    click.echo(f"The report is in {output}.")

@@ -11,7 +11,7 @@ import click
 import pandas as pd
 
 from pykeen_nested.errors import InputError
-from pykeen_nested.io.writing import WRITERS, as_table, format_of, printable
+from pykeen_nested.io.writing import WRITERS, as_table, format_of, metrics_table, printable
 from pykeen_nested.processes import launched_team
 
 _MAX_LISTED = 20
@@ -40,12 +40,7 @@ def summary_text(summary: Mapping[str, Any]) -> str:
 
 
 def metrics_text(metrics: Mapping[str, Any]) -> str:
-    tasks: dict[str, dict[str, Any]] = {}
-    for name, value in metrics.items():
-        task, _, metric = name.rpartition(".")
-        if task:
-            tasks.setdefault(task, {"task": task})[metric] = value
-    return as_table(pd.DataFrame(list(tasks.values())))
+    return as_table(metrics_table(metrics))
 
 
 def report_run(predictor: Any, output: Path) -> None:

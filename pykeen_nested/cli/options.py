@@ -92,16 +92,21 @@ data_options = _together(
     ),
 )
 
+size_options = _together(
+    click.option("--epochs", type=click.IntRange(1)),
+    click.option("--embedding-dim", type=click.IntRange(1)),
+    click.option("--seed", default=0, type=click.IntRange(0, 2**32 - 1), show_default=True),
+)
+
 recipe_options = _together(
     data_options,
     click.option("--split", type=click.Choice(["random", "chronological"]), help="How to split unsplit files."),
     click.option("--ratios", callback=_ratios, help="The shares of training, validation and testing: 0.8,0.1,0.1."),
+    click.option("--augment", is_flag=True, default=None, help="Train on likely triples too, which rules propose."),
     click.option("--model", help="By default NestE-SB, or TNTComplEx-Lie for dated facts."),
     click.option("--recipe", default="default", type=click.Choice(["default", "paper", "best"]), show_default=True),
     click.option("--evidence/--no-evidence", default=None, help="Add votes from the training graph. On in best."),
-    click.option("--epochs", type=click.IntRange(1)),
-    click.option("--embedding-dim", type=click.IntRange(1)),
-    click.option("--seed", default=0, type=click.IntRange(0, 2**32 - 1), show_default=True),
+    size_options,
     click.option("--device", help="Such as cpu or cuda:1. By default a CUDA GPU, if there is one."),
     click.option(
         "--set",

@@ -1,16 +1,21 @@
 """Datasets that keep their nested facts or their dates through PyKEEN's own operations."""
 
+import json
 import pathlib
 from collections.abc import Mapping
 from typing import Any, NoReturn
 
+import torch
 from pykeen.constants import PYKEEN_DATASETS
 from pykeen.datasets import Dataset, EagerDataset
+from pykeen.triples import TriplesFactory
 from pykeen.typing import TorchRandomHint
 
 from pykeen_nested.errors import InputError
-from pykeen_nested.triples.base import ExtendedTriplesFactory
+from pykeen_nested.triples.augmentation import augmented
+from pykeen_nested.triples.base import ExtendedTriplesFactory, number_labels
 from pykeen_nested.triples.nested import NestedTriplesFactory
+from pykeen_nested.triples.rows import distinct_rows, facts_of, find_rows
 from pykeen_nested.triples.temporal import TemporalTriplesFactory
 
 
@@ -28,9 +33,29 @@ class ExtendedDataset(Dataset):
         validation: ExtendedTriplesFactory | None,
         testing: ExtendedTriplesFactory,
         *,
+        augment: bool | float = False,
         metadata: Mapping[str, Any] | None = None,
     ) -> None:
-        self.training, self.validation, self.testing, self.metadata = training, validation, testing, metadata
+        """With ``augment``, or a confidence, the training split gets augmented triples that are found in it alone."""
+        self.augment, self.metadata = augment, metadata
+        self.training, self.validation, self.testing = augmented(training, augment), validation, testing
+
+    def flattened(self) -> Dataset:
+        """The nested triples as plain ones, whose entities are all the training facts.
+
+        On this, the ``link`` task of any stock model is our ``triple`` task.
+        """
+        if not isinstance(self.training, NestedTriplesFactory) or not len(self.training.nested_triples):
+            raise InputError("There are no nested triples to flatten.")
+        splits = [factory.nested_triples for factory in self._tup()]
+        facts = distinct_rows(torch.cat([self.training.facts, facts_of(torch.cat(splits))]))
+        entities, relations = self.training.entity_id_to_label, self.training.relation_id_to_label
+        labels = [
+            json.dumps([entities[h], relations[r], entities[t]], ensure_ascii=False) for h, r, t in facts.tolist()
+        ]
+        flat = [torch.column_stack([find_rows(x[:, :3], facts), x[:, 3], find_rows(x[:, 4:], facts)]) for x in splits]
+        vocabulary = number_labels(labels), self.training.nested_relation_to_id
+        return EagerDataset(*(TriplesFactory(rows, *vocabulary) for rows in flat))
 
     def merged(self) -> Any:
         return self.training.merge(*self._tup()[1:])
@@ -49,7 +74,7 @@ class ExtendedDataset(Dataset):
         ratios = [size / sum(sizes) for size in sizes]
         training, testing, *validation = self.merged().split(ratios, random_state=random_state, **kwargs)
         family = TemporalDataset if isinstance(training, TemporalTriplesFactory) else NestedDataset
-        return family(training, next(iter(validation), None), testing)
+        return family(training, next(iter(validation), None), testing, augment=self.augment)
 
     def _refuse_plain_copy(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise InputError(

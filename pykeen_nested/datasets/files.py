@@ -108,12 +108,14 @@ class Files(ExtendedDataset):
         split: str = "random",
         ratios: Sequence[float] | None = None,
         random_state: int = 0,
+        augment: bool | float = False,
         **files: Any,
     ) -> None:
         """Read the files, and split them unless there are test files.
 
         :param split: ``random``, or ``chronological`` for dated facts
         :param ratios: the shares of training, validation and testing; by default 0.8, 0.1, 0.1, up to 20,000 rows each
+        :param augment: whether the training split gets augmented triples, or their least confidence
         :param files: the arguments of :func:`read_files`
         """
         ratios, limit = ((0.8, 0.1, 0.1), MAX_HELD_OUT) if ratios is None else (ratios, None)
@@ -126,4 +128,4 @@ class Files(ExtendedDataset):
             raise InputError("The files are already split. Leave --split out.")
         if len(parts) > 3:
             raise InputError(f"The ratios {list(ratios)} make {len(parts)} parts. Give up to three that add up to 1.")
-        super().__init__(parts[0], parts[1] if len(parts) == 3 else None, parts[-1])
+        super().__init__(parts[0], parts[1] if len(parts) == 3 else None, parts[-1], augment=augment)

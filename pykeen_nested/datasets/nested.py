@@ -28,8 +28,10 @@ class NestedBenchmark(NestedDataset):
 
     source_name: str
 
-    def __init__(self, create_inverse_triples: bool = False) -> None:
-        super().__init__(*openke_splits(fetch(Source.published(self.source_name)), create_inverse_triples))
+    def __init__(self, create_inverse_triples: bool = False, augment: bool | float = False) -> None:
+        """With ``augment``, our own augmented triples take the place of the published ones."""
+        splits = openke_splits(fetch(Source.published(self.source_name)), create_inverse_triples)
+        super().__init__(*splits, augment=augment)
 
 
 @parse_docdata

@@ -74,9 +74,11 @@ class NestedExample(NestedDataset):
         triples: 1900
     """
 
-    def __init__(self, size: int = 100, seed: int = 0, create_inverse_triples: bool = False) -> None:
+    def __init__(
+        self, size: int = 100, seed: int = 0, create_inverse_triples: bool = False, augment: bool | float = False
+    ) -> None:
         """Generate ``size`` families of three."""
         whole = NestedTriplesFactory.from_path(
             *nested_example_tables(size, seed), create_inverse_triples=create_inverse_triples
         )
-        super().__init__(*whole.split([0.8, 0.1, 0.1], random_state=seed))
+        super().__init__(*whole.split([0.8, 0.1, 0.1], random_state=seed), augment=augment)

@@ -106,7 +106,9 @@ class TaskEvaluator(RankBasedEvaluator):
         is_ours = isinstance(model, StatementModel)
         batch_size = batch_size or self.batch_size or (None if is_ours else _STOCK_MODEL_BATCH_SIZE)
         bar = {"desc": f"Evaluating on {device}", **(tqdm_kwargs or {})}
-        return rank_forms(forms, model.evidence if is_ours else None, batch_size, self._extra_metrics, use_tqdm, bar)
+        results = rank_forms(forms, getattr(model, "evidence", None), batch_size, self._extra_metrics, use_tqdm, bar)
+        results.run = {"parameters": model.num_parameters, "seed": torch.initial_seed()}
+        return results
 
 
 def _union(parts: Sequence[Tensor], like: Tensor) -> Tensor:

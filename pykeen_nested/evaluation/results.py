@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -38,8 +38,9 @@ def _metric(key: str) -> RankBasedMetric:
 
 
 def _measure(ranks: pd.DataFrame, key: TaskMetricKey) -> float:
-    values = ranks[["optimistic", "pessimistic"]].mean(axis=1) if key.rank_type == "realistic" else ranks[key.rank_type]
-    return float(_metric(key.metric)(ranks=values.to_numpy(float), num_candidates=ranks["num_candidates"].to_numpy()))
+    kinds = ("optimistic", "pessimistic") if key.rank_type == "realistic" else (key.rank_type,)
+    values = np.mean([ranks[kind].to_numpy() for kind in kinds], axis=0)
+    return float(_metric(key.metric)(ranks=values, num_candidates=ranks["num_candidates"].to_numpy()))
 
 
 class TaskResults(MetricResults[TaskMetricKey]):
@@ -51,9 +52,14 @@ class TaskResults(MetricResults[TaskMetricKey]):
     metrics = RankBasedMetricResults.metrics
     task_names = (*TASKS, *(f"{EMBEDDING}.{task}" for task in TASKS))
 
+    #: The key, in :meth:`to_dict`, of what was evaluated.
+    RUN = "run"
+
     def __init__(self, ranks: pd.DataFrame, extra_metrics: Sequence[str] = ()) -> None:
         #: One row for each question: task, side, relation, optimistic, pessimistic and num_candidates.
         self.ranks = ranks
+        #: The model's parameter count, and the seed. PyKEEN's saved results would lack them.
+        self.run: dict[str, int] = {}
         self.tasks: list[str] = list(ranks["task"].unique())
         keys = [
             self.key_from_string(f"{task}.{name}")
@@ -87,6 +93,15 @@ class TaskResults(MetricResults[TaskMetricKey]):
 
     def get_metric(self, name: str | TaskMetricKey) -> float:
         return self._compute(self.string_or_key_to_key(name))
+
+    def to_dict(self) -> Mapping[str, Any]:
+        return {**super().to_dict(), self.RUN: self.run}
+
+    @classmethod
+    def headline_keys(cls) -> dict[str, str]:
+        """The full key of each short name."""
+        names = (f"{task}.{metric}" for task in cls.task_names for metric in HEADLINE_METRICS)
+        return {name: ".".join(cls.key_from_string(name)) for name in names}
 
     def headline(self) -> Mapping[str, float]:
         """MRR, MR and Hits@1, 3 and 10 for each task, under short names such as ``triple.mrr``."""

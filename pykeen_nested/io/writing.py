@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -31,6 +31,16 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", lambda found: ascii(found[0])[1:-1], text)
 
 
+def metrics_table(metrics: Mapping[str, Any]) -> pd.DataFrame:
+    """Flat metrics such as ``link.mrr``, with a row for each task."""
+    tasks: dict[str, dict[str, Any]] = {}
+    for name, value in metrics.items():
+        task, _, metric = name.rpartition(".")
+        if task:
+            tasks.setdefault(task, {"task": task})[metric] = value
+    return pd.DataFrame(list(tasks.values()))
+
+
 def _reason_text(reason: dict[str, Any]) -> str:
     return f"({', '.join(reason['fact'])}) {reason['term']:+.3f} ({reason['share']:.0%})"
 
@@ -51,7 +61,9 @@ def as_table(frame: pd.DataFrame) -> str:
         for row, reasons in zip(rows, frame["because"], strict=True):
             lines += [row, *(f"        {printable(_reason_text(reason))}" for reason in reasons)]
         return "\n".join(lines) + "\n"
-    return _map_text(frame, printable).to_string(index=False, float_format="{:.3f}".format, max_colwidth=None) + "\n"
+    counts = {name: frame[name].astype("string").fillna("") for name in frame.select_dtypes("Int64")}
+    shown = _map_text(frame, printable).assign(**counts)
+    return shown.to_string(index=False, float_format="{:.3f}".format, max_colwidth=None, na_rep="") + "\n"
 
 
 def as_csv(frame: pd.DataFrame) -> str:
@@ -60,7 +72,8 @@ def as_csv(frame: pd.DataFrame) -> str:
 
 
 def as_json_lines(frame: pd.DataFrame) -> str:
-    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in frame.to_dict("records"))
+    rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
 
 
 def _turtle_lines(frame: pd.DataFrame) -> Iterator[str]:

@@ -50,6 +50,7 @@ class Predictor:
         self.model = trained.model.eval()
         self.metrics: Mapping[str, Any] = trained.metrics
         self.config: Mapping[str, Any] = trained.config
+        self.history: Mapping[str, Any] = trained.history
         self.graph = KnownGraph.of(trained)
         self._scoring: DatedScoring | NestedScoring
         if isinstance(self.model, DatedModel):

@@ -12,6 +12,7 @@ import numpy as np
 import safetensors.torch
 from pykeen.evaluation import MetricResults
 from pykeen.pipeline import PipelineResult
+from pykeen.stoppers import EarlyStopper
 from pykeen.triples import TriplesFactory
 from pykeen.utils import NoRandomSeedNecessary
 from torch import Tensor
@@ -44,6 +45,8 @@ class TrainedModel:
     held_out: Factory
     config: Mapping[str, Any] = field(default_factory=dict)
     metrics: Mapping[str, Any] = field(default_factory=dict)
+    #: The learning curves, and the results by relation.
+    history: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, model: Any, training: Any, held_out: Sequence[Any] = (), **records: Any) -> "TrainedModel":
@@ -140,6 +143,7 @@ def write_model(trained: TrainedModel, directory: str | os.PathLike, overwrite: 
         "inverse_triples": trained.training.create_inverse_triples,
         "config": trained.config,
         "metrics": trained.metrics,
+        "history": trained.history,
         "versions": {"pykeen-nested": __version__} | {name: version(name) for name in ("pykeen", "torch", "numpy")},
     }
     weights = _weights(trained.model)
@@ -174,7 +178,8 @@ def read_model(directory: str | os.PathLike) -> TrainedModel:
             raise ValueError("the weights do not fit the settings")
         for name, parameter in parameters.items():
             parameter.data = stored[name]
-        return TrainedModel(model.eval(), training, held_out, manifest["config"], manifest["metrics"])
+        records = manifest["config"], manifest["metrics"], manifest.get("history", {})
+        return TrainedModel(model.eval(), training, held_out, *records)
     except InputError:
         raise
     except (ValueError, KeyError, TypeError) as error:
@@ -192,6 +197,19 @@ def headline_metrics(result: PipelineResult) -> dict[str, Any]:
     return metrics | {"train_seconds": result.train_seconds, "evaluate_seconds": result.evaluate_seconds}
 
 
+def history_of(result: PipelineResult) -> dict[str, Any]:
+    """A run's learning curves and its results by relation, as columns."""
+    epochs, stopper = range(1, len(result.losses) + 1), result.stopper
+    validated = {}
+    if isinstance(stopper, EarlyStopper):
+        due = [epoch for epoch in epochs if stopper.should_evaluate(epoch) or epoch == epochs[-1]]
+        validated = dict(zip(due, stopper.results, strict=False))
+    curves = {"epoch": list(epochs), "loss": result.losses, "validation": [validated.get(epoch) for epoch in epochs]}
+    if not isinstance(result.metric_results, TaskResults):
+        return {"epochs": curves}
+    return {"epochs": curves, "per_relation": result.metric_results.per_relation().to_dict("list")}
+
+
 def save(
     result: PipelineResult,
     directory: str | os.PathLike,
@@ -202,5 +220,5 @@ def save(
 
     :param held_out: validation and test factories, whose facts are then marked as known
     """
-    records = {"config": dict(result.configuration), "metrics": headline_metrics(result)}
+    records = {"config": dict(result.configuration), "metrics": headline_metrics(result), "history": history_of(result)}
     write_model(TrainedModel.of(result.model, result.training, held_out, **records), directory, overwrite)

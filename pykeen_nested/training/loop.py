@@ -23,6 +23,13 @@ from pykeen_nested.processes import team
 from pykeen_nested.training.best_weights import restore_best, saved_beside, tracked
 from pykeen_nested.training.optimizer import RowAdagrad
 
+_MIN_STEPS, _MAX_BATCH_SIZE = 20, 1000
+
+
+def default_batch_size(factory: CoreTriplesFactory, min_steps: int = _MIN_STEPS, largest: int = _MAX_BATCH_SIZE) -> int:
+    num_rows = factory.num_triples * (2 if factory.create_inverse_triples else 1)
+    return min(math.ceil(num_rows / min_steps), largest or num_rows) or 1
+
 
 @dataclass
 class ShuffledBatches:
@@ -51,8 +58,8 @@ class QueryTrainingLoop(TrainingLoop[Tensor]):
 
     def __init__(
         self,
-        min_steps: int = 20,
-        max_batch_size: int = 1000,
+        min_steps: int = _MIN_STEPS,
+        max_batch_size: int = _MAX_BATCH_SIZE,
         decay: bool = False,
         evidence: bool | Mapping[str, Any] = False,
         **kwargs: Any,
@@ -100,8 +107,7 @@ class QueryTrainingLoop(TrainingLoop[Tensor]):
 
     def _train(self, triples_factory: CoreTriplesFactory, **kwargs: Any) -> list[float] | None:  # type: ignore[override]
         if kwargs.get("batch_size") is None:
-            num_rows = triples_factory.num_triples * (2 if triples_factory.create_inverse_triples else 1)
-            kwargs["batch_size"] = min(math.ceil(num_rows / self.min_steps), self.max_batch_size or num_rows) or 1
+            kwargs["batch_size"] = default_batch_size(triples_factory, self.min_steps, self.max_batch_size)
         if team().size > 1:
             if not self.model.shared_negatives or self.loss.reduction != "mean":
                 raise InputError("Several processes need shared negatives, and a loss that is a mean. Use one process.")

@@ -16,7 +16,7 @@ from pykeen_nested.io.rdf_dates import dated_rows
 from pykeen_nested.io.spans import Spans, parse_spans, shown
 from pykeen_nested.io.tables import TableSource, used_labels
 from pykeen_nested.triples.numbering import TRIPLE_ROLES, Columns, announce, label_columns, number, without_repeats
-from pykeen_nested.triples.rows import first_occurrences, row_keys
+from pykeen_nested.triples.rows import find_rows
 from pykeen_nested.triples.timeline import Timeline
 
 DATED_ROLES = (*TRIPLE_ROLES, "time")
@@ -71,13 +71,14 @@ def checked_spans(
     return tables, texts[order].tolist(), spans.at(order)
 
 
-def _distinct_periods(rows: Tensor, spans: Spans, timeline: Timeline, remarks: Remarks) -> Tensor:
-    """Rows repeat only if their periods do: those that merely fall on the same wide steps are different facts."""
-    bounds = [np.unique(bound, return_inverse=True)[1] for bound in timeline.bounds(spans)]
-    own = torch.as_tensor(np.stack([*bounds, spans.starts.is_open, spans.ends.is_open], axis=1))
-    kept = first_occurrences(*row_keys(torch.column_stack([rows[:, :3], row_keys(own)[0][rows[:, 3]]])))
-    remarks["duplicate dated facts merged"] += len(rows) - len(kept)
-    return rows[kept]
+def _first_spellings(spans: Spans, timeline: Timeline) -> Tensor:
+    """For each span, the first that is the same period. Those that merely fall on the same wide steps are not."""
+    bounds = [
+        np.where(dates.is_open, -1, np.unique(bound, return_inverse=True)[1])
+        for dates, bound in zip(spans, timeline.bounds(spans), strict=True)
+    ]
+    periods = torch.as_tensor(np.stack(bounds, axis=1)) + 1
+    return find_rows(periods, periods)
 
 
 def read_dated(
@@ -97,10 +98,10 @@ def read_dated(
         counts[spans.starts.is_open | spans.ends.is_open].sum()
     )
     if not keep_repeats:
-        splits = [_distinct_periods(rows, spans, timeline, remarks) for rows in splits]
+        spellings = _first_spellings(spans, timeline)
+        splits = [torch.column_stack([rows[:, :3], spellings[rows[:, 3]]]) for rows in splits]
+        splits = without_repeats(splits, "dated facts", remarks)
     periods = torch.as_tensor(np.stack(timeline.periods(spans), axis=1))
     splits = [torch.column_stack([rows[:, :3], periods[rows[:, 3]]]) for rows in splits]
-    if not keep_repeats:
-        splits = without_repeats(splits, "dated facts", remarks, are_distinct=True)
     vocabulary = {"entities": labels["entity"], "relations": labels["relation"], "timeline": timeline}
     return splits, vocabulary | {"metadata": announce(remarks)}

@@ -76,10 +76,10 @@ def number(
     return {role: index.tolist() for role, index in indexes.items()}, numbered
 
 
-def without_repeats(splits: Sequence[Tensor], kind: str, remarks: Remarks, are_distinct: bool = False) -> list[Tensor]:
+def without_repeats(splits: Sequence[Tensor], kind: str, remarks: Remarks) -> list[Tensor]:
     kept: list[Tensor] = []
     for rows in splits:
-        distinct = rows if are_distinct else distinct_rows(rows)
+        distinct = distinct_rows(rows)
         kept.append(rows_outside(distinct, torch.cat(kept)) if kept else distinct)
         remarks[f"duplicate {kind} merged"] += len(rows) - len(distinct)
         remarks[f"held-out {kind} left out, as an earlier split has them"] += len(distinct) - len(kept[-1])
