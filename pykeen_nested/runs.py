@@ -173,7 +173,7 @@ def train(
         result = _run(settings, checkpoints / "split.pt", dataset=dataset)
         best_epoch = getattr(result.stopper, "best_epoch", None) or len(result.losses)
         if team().is_leader:
-            scales = result.model.evidence and result.model.evidence.scales
+            scales = getattr(result.model.evidence, "scales", None)
             record = {"best_epoch": best_epoch, "scales": scales, "history": history_of(result)}
             write_atomically(measured, json_bytes(headline_metrics(result) | record))
     metrics = team().collect(json.loads(measured.read_bytes()) if team().is_leader else None)[0]
@@ -188,7 +188,10 @@ def train(
         sample = whole.clone_and_exchange_triples(whole.mapped_triples[:1], create_inverse_triples=False)
         again["evaluator_kwargs"] = {"tasks": "link"} if len(sample.mapped_triples) else {}
         result = _run(
-            settings | again, checkpoints / "refit.pt", training=augmented(whole, dataset.augment), testing=sample
+            settings | again,
+            checkpoints / "refit.pt",
+            training=augmented(whole, getattr(dataset, "augment", False)),
+            testing=sample,
         )
         metrics["refit_seconds"] = result.train_seconds
     metrics["measured_on"] = "the test split" if whole is None else "a test split, before the refit on every fact"

@@ -73,7 +73,9 @@ def _pykeen_run(path: Path) -> dict[str, Any]:
     # The stock evaluator's keys have no task.
     metrics |= {f"link.{key}": value for key, value in metrics.items()}
     headline = {name: float(metrics[key]) for name, key in TaskResults.headline_keys().items() if key in metrics}
-    record = _configured(config) | {"seed": run.get("seed"), "parameters": run.get("parameters")} | headline
+    record: dict[str, Any] = (
+        _configured(config) | {"seed": run.get("seed"), "parameters": run.get("parameters")} | headline
+    )
     # What a search chose is part of the model's method, and may differ from seed to seed.
     for trials in (file for folder in path.parents[3:4] for file in folder.glob(_TRIALS)):
         record["settings"] |= dict.fromkeys(_tuned(pd.read_csv(trials, sep="\t", nrows=0)).values(), "tuned")

@@ -75,6 +75,7 @@ def askings(model: Any, task: str, statements: Tensor) -> list[Asking]:
         return [
             Asking(task, "both", range(STEP, statements.shape[1]), model.time_scorer, len(model.vocabulary.timeline))
         ]
+    columns: Sequence[int]
     if task == "conditional":
         scorer, columns = model.conditional_scorer, ENTITY_COLUMNS
     else:

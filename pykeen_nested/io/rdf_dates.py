@@ -63,7 +63,7 @@ def _wikidata_statements(statements: Sequence[Fact]) -> dict[Term, list[Fact]]:
     subjects = {
         (value, predicate): subject for subject, predicate, value in statements if str(predicate).startswith(_WIKIDATA)
     }
-    facts = defaultdict(list)
+    facts: dict[Term, list[Fact]] = defaultdict(list)
     for node, predicate, value in statements if subjects else ():
         name = str(predicate).removeprefix(f"{_WIKIDATA}statement/")
         if (node, _WIKIDATA + name) in subjects:
@@ -78,7 +78,8 @@ def _periods(starts: Sequence[str], ends: Sequence[str], date_format: str | None
     dates = parse_spans([*starts, *ends], date_format, lambda _: name).starts
     events = [(dates.lows[i], False, text) for i, text in enumerate(starts)]
     events += [(dates.highs[i], True, text) for i, text in enumerate(ends, len(starts))]
-    periods, waiting = [], []
+    periods: list[str] = []
+    waiting: list[str] = []
     for _, is_end, text in sorted(events):
         if is_end:
             periods.append((waiting.pop(0) if waiting else "") + JOINER + text)

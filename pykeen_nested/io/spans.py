@@ -109,7 +109,8 @@ def _parse_dates(texts: Sequence[str], date_format: str | None, place: Locator) 
 def parse_spans(texts: Sequence[str], date_format: str | None, place: Locator) -> Spans:
     """Read distinct texts: as integers if all are, and else as times, in UTC where they have an offset."""
     numbers: dict[str, int] = {}
-    sources, positions = {}, []
+    sources: dict[str, str] = {}
+    positions = []
     for text in texts:
         period = _ISO_PERIOD.fullmatch(text)
         bounds = period.groups() if period else text.split(JOINER)

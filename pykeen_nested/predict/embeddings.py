@@ -7,6 +7,7 @@ import torch
 
 from pykeen_nested.errors import InputError, choose
 from pykeen_nested.models.base import QueryModel
+from pykeen_nested.models.temporal import TemporalModel
 from pykeen_nested.nn.representations import RowTable
 from pykeen_nested.predict.graph import KnownGraph
 
@@ -22,7 +23,7 @@ def labelled_embeddings(model: Any, graph: KnownGraph, kind: str) -> pd.DataFram
     entities, relations, _, other = graph.labels[:4]
     tables = list(model.relation_representations)
     kinds = {"entities": (entities, [model.tail_table]), "relations": (relations, tables)}
-    if graph.timeline is None:
+    if not isinstance(model, TemporalModel):
         kinds["nested-relations"] = other, model.nested_representations
     else:
         kinds |= {"relations": (relations, tables[: model.num_relation_tables]), "times": (other, model.time_tables)}

@@ -34,11 +34,8 @@ def weightiest(terms: Terms | None, questions: Tensor, candidates: Tensor, count
     order = order[pairs[order, 0].argsort(stable=True)]
     (answers, facts), values = pairs[order].T.contiguous(), values[order]
     places = torch.arange(len(answers)) - torch.searchsorted(answers, answers)
-    reasons = Reasons(
-        *(torch.zeros(size).index_add_(0, answers, part) for part in (values, values.abs())),
-        torch.zeros(size, count, dtype=torch.long),
-        torch.zeros(size, count),
-    )
+    evidence, sizes = (torch.zeros(size).index_add_(0, answers, part) for part in (values, values.abs()))
+    reasons = Reasons(evidence, sizes, torch.zeros(size, count, dtype=torch.long), torch.zeros(size, count))
     is_listed = places < count
     listed = answers[is_listed], places[is_listed]
     reasons.facts[listed], reasons.values[listed] = facts[is_listed], values[is_listed]

@@ -46,7 +46,8 @@ def _forms(model: Any, graph: KnownGraph, tests: dict[int, Tensor]) -> Iterator[
             labels = graph.labels[3 if width == len(NESTED) else 1].texts.tolist()
             known = torch.cat([widened(graph.known[width]), rows])
             is_points = width == len(QUADRUPLE) and torch.equal(known[:, STEP], known[:, -1])
-            yield from forms_of(model, *(part[:, : width if is_points else None] for part in (rows, known)), labels)
+            columns = slice(width if is_points else None)
+            yield from forms_of(model, rows[:, columns], known[:, columns], labels)
 
 
 def evaluate_files(

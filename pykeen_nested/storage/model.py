@@ -95,16 +95,16 @@ def _describe(training: Factory, held_out: Any) -> tuple[dict[str, Any], dict[st
 
 def _factories(labels: dict[str, Any], facts: dict[str, Tensor], inverse_triples: bool) -> Sequence[Factory]:
     if timeline := labels.get("timeline"):
-        starts, ends = (
-            np.array(timeline[name], dtype=np.int64).astype(timeline["dtype"]) if name in timeline else None
-            for name in ("starts", "ends")
-        )
+        bounds = {
+            name: np.array(timeline[name], dtype=np.int64).astype(timeline["dtype"])
+            for name in timeline.keys() & {"starts", "ends"}
+        }
         return TemporalTriplesFactory.from_quadruples(
             facts["quadruples"],
             facts["held_out_quadruples"],
             entities=labels["entities"],
             relations=labels["relations"],
-            timeline=Timeline(starts, timeline["granularity"], ends),
+            timeline=Timeline(granularity=timeline["granularity"], **bounds),
         )
     training = NestedTriplesFactory(
         facts["triples"],
