@@ -3,6 +3,7 @@
 import math
 import textwrap
 from typing import Any
+from unicodedata import east_asian_width
 
 from matplotlib.figure import Figure
 
@@ -23,6 +24,7 @@ def panels(count: int, width: float = 3.6, height: float = 2.8) -> tuple[Figure,
 
 def plain(label: str, width: int = 34, lines: int = 2) -> str:
     """A user's label, short enough for a panel, and not read as mathematics."""
+    width //= 1 + any(east_asian_width(character) == "W" for character in label)
     return textwrap.fill(printable(label), width, max_lines=lines, placeholder="…", break_long_words=True).replace(
         "$", r"\$"
     )

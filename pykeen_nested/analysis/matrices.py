@@ -12,8 +12,8 @@ from pykeen_nested.predict.predictor import Predictor
 from pykeen_nested.triples.nested import NESTED_RELATION
 
 _MAX_PANELS = 30
-# An entry copies its slot if its mean real part is this much of its mean modulus.
-_COPIES = 0.5
+# An entry copies its slot if its mean real part is this much of the largest mean modulus.
+_COPIES = 1 / 3
 _PATTERNS = {
     (True, False, False, True): "R-implication: (x, r, y) → (x, r', y)",
     (False, True, True, False): "R-symmetry or R-inverse: (x, r, y) → (y, r', x)",

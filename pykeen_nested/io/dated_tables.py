@@ -19,8 +19,8 @@ def _has_ends(grid: Grid, options: ReadOptions) -> bool:
     rows = np.flatnonzero(filled.sum(axis=0) > 1)
     for row in rows[:MAX_TITLE_ROWS] if options.header is not False else ():
         roles = column_roles(grid.row(row), INTERVAL)
-        if {"start", "end"} <= set(roles) or {"head", "tail", "start"} <= set(roles):
-            return "end" in roles
+        if len(set(roles) - {None}) >= len(QUADRUPLE):
+            return {"start", "end"} <= set(roles)
     used = np.flatnonzero(filled[:, rows].any(axis=1))
     if len(used) != len(INTERVAL):
         return False

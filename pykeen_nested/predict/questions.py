@@ -28,6 +28,12 @@ class Questions(NamedTuple):
     place: Callable[[int], str]
 
 
+def _has_ends(names: Sequence[str], filled: np.ndarray) -> bool:
+    """Whether a header names an end, or there is none and a fifth column."""
+    roles = set(column_roles(names, INTERVAL)) - {None}
+    return "end" in roles if len(roles) > 2 else bool(filled[len(QUADRUPLE) :].any())
+
+
 def read_questions(source: TableSource, is_dated: bool, options: ReadOptions) -> Questions:
     """Read a table of questions. With a header, it needs only the columns that are given."""
     all_parts: Sequence[str] = QUADRUPLE if is_dated else NESTED
@@ -37,10 +43,7 @@ def read_questions(source: TableSource, is_dated: bool, options: ReadOptions) ->
     rows = np.flatnonzero(filled.any(axis=0))
     rows = rows[np.argmax(filled.sum(axis=0)[rows] > 1) :] if len(rows) else rows
     names = grid.row(0 if grid.is_frame else rows[0]) if len(rows) else []
-    is_wide = options.header is not True and len(filled) == len(INTERVAL) and filled[-1].any()
-    if is_dated and (
-        "end" in column_roles(names, INTERVAL) or (is_wide and "time" not in column_roles(names, all_parts))
-    ):
+    if is_dated and _has_ends(names, filled):
         all_parts = INTERVAL
     roles = column_roles(names, all_parts)
     has_header = sum(role in all_parts for role in roles) > 1 if options.header is None else options.header

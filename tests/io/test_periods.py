@@ -60,6 +60,10 @@ def test_a_fifth_column_without_dates_is_no_end(write, rows):
         read(write(rows))
 
 
+def test_labels_that_read_like_column_names_are_labels(write):
+    assert dated(read(write("start,precedes,end,1990\n"))) == {("start", "precedes", "end", "1990")}
+
+
 def test_an_end_before_its_start(write):
     path = write(ROWS.format(open="") + "x,r,y,2001,1999\n")
     with pytest.raises(InputError, match=r"line 5: '2001 to 1999' ends before it starts.*--skip-reversed"):
