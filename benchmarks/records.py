@@ -94,3 +94,14 @@ def store(name, record):
     (RESULTS / name).parent.mkdir(exist_ok=True)
     (RESULTS / f"{name}.json").write_text(text + "\n")
     print(name, text, flush=True)
+
+
+def stored(name):
+    """A stored run, or None."""
+    return next(
+        (json.loads(path.read_text()) for path in RESULTS.rglob(f"{name}.json") if path.parent.name != "tuning"), None
+    )
+
+
+def duration(seconds):
+    return f"{1000 * seconds:.2g} ms" if seconds < 0.0995 else f"{seconds:.{0 if seconds >= 20 else 2}f} s"

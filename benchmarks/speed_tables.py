@@ -1,0 +1,89 @@
+"""The tables of the speed and scale pages."""
+
+from benchmarks.published import TASKS
+from benchmarks.records import duration, stored
+
+
+def baselines():
+    speed = stored("speed")
+    (a, b, c), steps = speed["baselines"].values(), speed["steps"]
+    nested, dated = steps["DBHE, paper"], steps["ICEWS14, paper"]
+    yield "What", "Time", "Ratio"
+    yield "A: an epoch of stock QuatE on DBHE, at d = 200 with 25 negatives", duration(a), ""
+    yield "B: stock PyKEEN's `link` evaluation of that model", duration(b), ""
+    yield "C: the three bare products of a full-softmax epoch on ICEWS14, at rank 128", duration(c), ""
+    epoch, tasks = nested["epoch"]["seconds"], sum(nested[task]["seconds"] for task in TASKS)
+    yield "NestE-SB, DBHE, `paper`: an epoch", duration(epoch), f"A / {a / epoch:.0f}"
+    yield "Its three tasks", duration(tasks), f"B / {b / tasks:,.0f}"
+    for what, step in {
+        "TNTComplEx-Lie, ICEWS14, `paper`: an epoch": dated["epoch"],
+        "Its `link` evaluation": dated["link"],
+        "The same, `default`: an epoch": steps["ICEWS14"]["epoch"],
+    }.items():
+        yield what, duration(step["seconds"]), f"{step['seconds'] / c:.3f} C"
+
+
+def _steps(graphs, names):
+    def cell(step):
+        return duration(step["seconds"]) + (f" ({step['seconds'] / step['bare']:.1f}×)" if "bare" in step else "")
+
+    yield "Graph", *names, "Peak"
+    for graph, steps in graphs.items():
+        peak = max(step["peak_gb"] for step in steps.values())
+        yield graph, *(cell(steps[name]) if name in steps else "" for name in names), f"{peak:.1f} GB"
+
+
+def _steps_with(task, *more):
+    graphs = {name: steps for name, steps in stored("speed")["steps"].items() if task in steps}
+    return _steps(graphs, ["load", "split", "epoch", "link", task, *more, "save", "open", "predict"])
+
+
+def nested_steps():
+    return _steps_with("triple", "conditional")
+
+
+def dated_steps():
+    return _steps_with("time")
+
+
+def scale():
+    return _steps(stored("scale")["steps"], ["load", "split", "set-up", "epoch", "save", "open", "predict"])
+
+
+def training_steps():
+    times = stored("speed")["step_milliseconds"]
+    yield "Model or graph", "A step", "Against"
+    for name, time in times.items():
+        base = name.removesuffix("-Lie").replace("tenfold entities", "usual")
+        yield name, f"{time:.1f} ms", "" if base == name else f"{time / times[base]:.2f}× {base}"
+
+
+def commands():
+    yield "Call", "Time", "Peak"
+    for name, cost in stored("speed")["commands"].items():
+        yield name if "one epoch" in name else f"`{name}`", duration(cost["seconds"]), f"{cost['peak_gb']:.2f} GB"
+
+
+def default_call():
+    yield "Model", "Training", "Evaluation"
+    for model, times in stored("speed")["default_call"].items():
+        yield model, *map(duration, times.values())
+
+
+def reading():
+    yield "Rows", "Time", "Against `pandas.read_csv`", "Memory added"
+    for size, cost in stored("speed")["reading"].items():
+        ratio = cost["seconds"] / cost["read_csv"]
+        yield f"{int(size):,}", duration(cost["seconds"]), f"{ratio:.1f}×", f"{1000 * cost['added_gb']:.0f} MB"
+
+
+def questions():
+    yield "Asked for", "Time", "Bare products"
+    for kind, cost in stored("speed")["questions"].items():
+        yield kind, duration(cost["seconds"]), duration(cost["bare"]) if cost["bare"] else "none"
+
+
+def sharing():
+    yield "Batch", "1 process, 1 core", "1 process, 2 cores", "2 processes, 1 core each"
+    for batch, times in stored("sharing")["seconds"].items():
+        yield f"{int(batch):,}", *map(duration, times.values())
