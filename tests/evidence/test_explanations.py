@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -110,7 +111,9 @@ def test_a_model_from_a_stock_loop_takes_evidence():
 
 def test_refusals(nested_data):
     with pytest.raises(InputError, match="--evidence"):
-        pykeen_nested.load("tests/storage/fixtures/format-1-nested").predict("a", "b", explain=True)
+        pykeen_nested.load(Path(__file__).parents[1] / "storage/fixtures/format-1-nested").predict(
+            "a", "b", explain=True
+        )
     with pytest.raises(InputError, match="shortlist"):
         pykeen_nested.pipeline(dataset=nested_data, evidence={"shortlsit": 3})
     with pytest.raises(InputError, match="add_evidence"):

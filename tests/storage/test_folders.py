@@ -33,7 +33,7 @@ def test_round_trip(name, nested_data, dated_data, tmp_path):
     assert (facts(after.training), facts(after.held_out)) == (facts(dataset.training), facts(dataset.testing))
 
 
-@pytest.mark.parametrize("name", ["format-1-nested", "format-1-dated"])
+@pytest.mark.parametrize("name", [f"format-{version}-{kind}" for version in (1, 2) for kind in ("nested", "dated")])
 def test_released_folders_give_their_answers(name):
     expected = pd.DataFrame(map(json.loads, (FIXTURES / name / "answers.jsonl").read_text().splitlines()))
     answers = pykeen_nested.load(FIXTURES / name).predict_many(FIXTURES / name / "questions.csv", top=2)
