@@ -69,6 +69,9 @@ class ScoreModel(StatementModel):
     def _triple_score(self, head: Tensor, relation: Tensor, tail: Tensor) -> Tensor:
         """The score of triples in the factory's ids."""
 
+    def _get_entity_len(self, *, mode: Any) -> int:
+        return self.num_entities
+
     def _all(self, count: int) -> Tensor:
         return torch.arange(count, device=self.device)
 

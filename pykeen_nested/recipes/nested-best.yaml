@@ -5,11 +5,11 @@ pipeline:
   dataset: DBHE
   model: NestE-QB
   model_kwargs:
-    embedding_dim: 64
+    embedding_dim: 128
     normalize_relations: true
     normalize_nested: false
     penalty: n3
-    penalty_weight: 0.1
+    penalty_weight: 0.2
     penalty_power: 0.3
     nested_penalty_weight: 0.003
     penalize_negatives: false
@@ -26,10 +26,10 @@ pipeline:
   training_loop_kwargs:
     decay: true
     evidence: {max_questions: 20000, max_link_questions: 300000}
-  training_kwargs: {num_epochs: 24, batch_size: null, pin_memory: false}
+  training_kwargs: {num_epochs: 16, batch_size: null, pin_memory: false}
   evaluator: nested
   stopper: early
-  stopper_kwargs: {metric: mean.mrr, frequency: 12, patience: 3, relative_delta: 0}
+  stopper_kwargs: {metric: mean.mrr, frequency: 16, patience: 3, relative_delta: 0}
   random_seed: 0
 overrides:
   - when: {rows: [0, 20000]}

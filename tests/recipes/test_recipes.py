@@ -19,7 +19,8 @@ def test_recipes_are_pykeen_configs(path):
         "dataset_kwargs": {"size": 12},
     }
     result = pipeline_from_config(config, epochs=1, **QUIET)
-    assert result.metric_results.tasks == (["link", "triple", "conditional"] if is_nested else ["link", "time"])
+    tasks = ["link", "triple", "conditional"] if is_nested else ["link", "time"]
+    assert result.metric_results.tasks == tasks + [f"embedding.{task}" for task in tasks if "best" in path.stem]
 
 
 def test_the_data_chooses_the_model(nested_data, dated_data):
