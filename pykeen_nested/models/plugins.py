@@ -50,6 +50,10 @@ def _add(entry: EntryPoint, model: Any = None) -> None:
         if any(get_origin(p.annotation) is Literal for p in signature(model.__init__).parameters.values()):  # type: ignore[misc]
             raise TypeError("a Literal annotation of its constructor would stop PyKEEN's command")
         register(entry.name, model)
+        if "." not in (module := model.__module__):
+            # `pykeen ls` would crash on a class whose module has no package.
+            model.__module__ = f"{module}.{module}"
+            sys.modules[model.__module__] = sys.modules[module]
     except (Exception, SystemExit) as error:
         logger.warning("The model plug-in %s (%s) is left out: %r", entry.name, entry.value, error)
 
