@@ -16,6 +16,8 @@ class Shape(NamedTuple):
     steps: int = 365
     #: The share of the facts whose head is one of three entities.
     hub_share: float = 0.0
+    #: How many days a dated fact holds for.
+    length: int = 1
 
 
 SHAPES = {
@@ -44,6 +46,8 @@ def write_graph(kind, shape, folder):
     if kind == "dated":
         days = pd.date_range("2020-01-01", periods=shape.steps).strftime("%Y-%m-%d")
         facts["date"] = pd.Categorical.from_codes(random.integers(shape.steps, size=shape.facts), days)
+        if shape.length > 1:
+            facts["end"] = days[np.minimum(facts["date"].cat.codes + shape.length - 1, shape.steps - 1)]
         tables = {"quadruples": facts}
     else:
         size = shape.facts // 10

@@ -17,6 +17,7 @@ _STARTS = [
     "python -c 'import pykeen.pipeline'",
     "pykeen-nested train --dataset NestedExample --output run",
     "pykeen-nested train --dataset TemporalExample --output run",
+    "pykeen-nested train --dataset TemporalExample --evidence --output run",
 ]
 
 
@@ -36,12 +37,14 @@ def _one_epoch(model, dataset, folder):
 
 
 def commands():
-    def cost(command):
-        record = measure_command(command)
+    def cost(command, keep=None):
+        record = measure_command(command, keep if "--output" in command else None)
         return {name: record[name] for name in ("seconds", "peak_gb")}
 
-    records = {command: cost(command) for command in _STARTS}
     with tempfile.TemporaryDirectory() as folder:
+        records = {command: cost(command, Path(folder, "run")) for command in _STARTS}
+        for command in ("report RUN", "compare RUN"):
+            records[f"pykeen-nested {command}"] = cost(f"pykeen-nested {command.replace('RUN', f'{folder}/run')}")
         for model, dataset in (("NestE-SB", "DBHE"), ("TNTComplEx-Lie", "ICEWS14")):
             for way, command in _one_epoch(model, dataset, folder).items():
                 records[f"{model}, {dataset}, one epoch: {way}"] = cost(command)

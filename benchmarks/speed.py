@@ -6,7 +6,7 @@ from benchmarks import interfaces, latency
 from benchmarks.baselines import measure_baselines
 from benchmarks.graphs import SHAPES, write_graph
 from benchmarks.records import in_new_process, store
-from benchmarks.steps import all_steps, step_milliseconds
+from benchmarks.steps import all_steps, evidence_steps, step_milliseconds
 from pykeen_nested.models import MODELS
 from pykeen_nested.recipes import recipe_settings
 from pykeen_nested.runs import open_dataset
@@ -18,9 +18,16 @@ def generated(kind):
         graphs = {name: write_graph(kind, shape, tempfile.mkdtemp(dir=folder)) for name, shape in SHAPES.items()}
         # One size of model for all, so that only the graph differs.
         usual = {"model_kwargs": recipe_settings(open_dataset(**graphs["usual"]))["model_kwargs"]}
+        for length in (10, 300) if kind == "dated" else ():
+            periods = SHAPES["usual"]._replace(length=length)
+            graphs[f"periods of {length} days"] = write_graph(kind, periods, tempfile.mkdtemp(dir=folder))
         steps = {f"{kind}, {name}": in_new_process(all_steps, files, **usual) for name, files in graphs.items()}
         runs = {f"{kind}, {name}": (graphs[name], None) for name in ("usual", "tenfold entities")}
-        return steps, in_new_process(step_milliseconds, runs, limit=40)
+        heard = {
+            f"{kind}, {name}": in_new_process(evidence_steps, graphs[name])
+            for name in ("usual", "tenfold facts", "hubs")
+        }
+        return steps, in_new_process(step_milliseconds, runs, limit=40), heard
 
 
 def main():
@@ -30,7 +37,8 @@ def main():
     runs = {name: ({"dataset": "DBHE" if name.startswith(("NestE", "BiVE")) else "ICEWS14"}, name) for name in MODELS}
     step_times = in_new_process(step_milliseconds, runs)
     for kind in ("nested", "dated"):
-        more_steps, more_times = generated(kind)
+        more_steps, more_times, heard = generated(kind)
+        record["evidence"] = record.get("evidence", {}) | heard
         steps, step_times = steps | more_steps, step_times | more_times
     record |= {"steps": steps, "step_milliseconds": step_times}
     record["reading"] = {size: latency.reading(size) for size in (100_000, 1_000_000)}

@@ -46,6 +46,10 @@ def dated_steps():
     return _steps_with("time")
 
 
+def evidence_steps():
+    return _steps(stored("speed")["evidence"], ["fit", "link", "predict", "explain"])
+
+
 def scale():
     return _steps(stored("scale")["steps"], ["load", "split", "set-up", "epoch", "save", "open", "predict"])
 

@@ -4,8 +4,10 @@ import tempfile
 import time
 from contextlib import suppress
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
+from pykeen.evaluation import evaluator_resolver
 from pykeen.training import TrainingCallback
 
 import pykeen_nested
@@ -69,8 +71,8 @@ def rank_tasks(model, dataset, evaluator):
             evaluate(use_tqdm=False)
         if records[task]["seconds"] < 2:
             records[task]["seconds"] = seconds(partial(evaluate, use_tqdm=False))
-        evaluators.rank_forms = lambda forms, *_: sum(bare.ranking(model, form) for form in forms)
-        records[task]["bare"] = evaluate()
+        evaluators.rank_forms = lambda forms, *_: SimpleNamespace(seconds=sum(bare.ranking(model, x) for x in forms))
+        records[task]["bare"] = evaluate().seconds
         evaluators.rank_forms = rank_forms
     return records
 
@@ -100,10 +102,31 @@ def all_steps(data, recipe="default", test_rows=MAX_HELD_OUT, **changes):
             write_model(TrainedModel.of(model, dataset.training, [dataset.validation, dataset.testing]), folder, False)
         with measured(records, "open"):
             predictor = pykeen_nested.load(folder)
-    graph = predictor.graph
-    ids = graph.trained[4 if is_dated else 3][0]
-    question = {part: labels.texts[i] for part, labels, i in zip(graph.parts, graph.labels, ids, strict=False)}
     with measured(records, "predict"):
-        latency = seconds(partial(predictor.predict, **question | {"tail": None}), 10)
+        latency = _latency(predictor)
     records["predict"] |= {"seconds": latency, "bare": bare.product(1, model.num_entities, model.tail_table.shape[0])}
+    return records
+
+
+def _latency(predictor, **options):
+    graph = predictor.graph
+    question = dict(zip(graph.parts, graph.words(next(iter(graph.trained.values()))[0]), strict=False))
+    return seconds(partial(predictor.predict, **question | {"tail": None}, **options), 10)
+
+
+def evidence_steps(files):
+    """Fit on 2,000 questions for each task, rank 4,000 link questions with and without, and explain one answer."""
+    dataset = ExtendedDataset(*read_files(**files)[0].split([0.8, 0.1, 0.1], random_state=0, limit=2000))
+    settings, records = recipe_settings(dataset), {}
+    model = train(dataset.training, settings, StepClock(40))
+    with measured(records, "fit"):
+        pykeen_nested.add_evidence(model, dataset.training, max_questions=2000)
+    evaluator = evaluator_resolver.make(settings["evaluator"], tasks="link")
+    with measured(records, "link"):
+        evaluator.evaluate(model, dataset.testing.mapped_triples, use_tqdm=False)
+    predictor = pykeen_nested.Predictor(TrainedModel.of(model, dataset.training))
+    for name, explain in {"predict": False, "explain": True}.items():
+        with measured(records, name):
+            latency = _latency(predictor, explain=explain)
+        records[name]["seconds"] = latency
     return records

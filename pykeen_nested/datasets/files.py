@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,10 @@ MAX_HELD_OUT = 20_000
 
 def _reads_dates(graph: ParsedRDF, dated: bool | None, options: ReadOptions) -> bool:
     remarks: Remarks = Counter()
-    num_dated, num_nested = len(dated_rows(graph, options, remarks)), len(nested_graph(graph, Counter()).nested_triples)
+    num_dated, num_nested = 0, len(nested_graph(graph, Counter()).nested_triples)
+    # Dates that cannot be read are reported if they are wanted, and are no fault otherwise.
+    with suppress(InputError):
+        num_dated = len(dated_rows(graph, options, remarks))
     if dated is None:
         dated = not num_nested and num_dated >= remarks[UNDATED] and num_dated + remarks[UNUSABLE] > 0
     if num_dated and (num_nested or not dated):

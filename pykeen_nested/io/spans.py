@@ -19,8 +19,10 @@ _OPEN = re.compile(
     re.I,
 )
 _BOUND = r"(?:[+-]?\d{3,}(?:-[\d#]{2}){0,2}|\.\.)"
+# Not one that could be the month in 03/2014.
+_SHORT_YEAR = r"(?:-\d\d?|1[3-9]|[2-9]\d)(?=/)"
 _ISO_PERIOD = re.compile(
-    rf"({_BOUND}|-?\d+(?=/-?\d{{3,}}$))(?:/|\s*[–—]\s*|\s+(?:to|-)\s+|(?<=\d{{4}})-(?=\d{{4}}$))({_BOUND})"
+    rf"({_BOUND}|{_SHORT_YEAR})(?:/|\s*[–—]\s*|\s+(?:to|-)\s+|(?<=\d{{4}})-(?=\d{{4}}$))({_BOUND})"
 )
 _BLANK = r"[#x?]{2}|00"
 _VAGUE = re.compile(
@@ -112,7 +114,7 @@ def parse_spans(texts: Sequence[str], date_format: str | None, place: Locator) -
     sources: dict[str, str] = {}
     positions = []
     for text in texts:
-        period = _ISO_PERIOD.fullmatch(text)
+        period = None if "%" in (date_format or "") else _ISO_PERIOD.fullmatch(text)
         bounds = period.groups() if period else text.split(JOINER)
         for bound in (bounds[0], bounds[-1]):
             is_known = len(bounds) == 1 or not is_open(bound)

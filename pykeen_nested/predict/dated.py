@@ -54,10 +54,15 @@ def read_times(
     return times
 
 
+def _for_column(column: int) -> Asking:
+    """A form of question that is only looked up, and never scored."""
+    return Asking("time" if column == STEP else "link", "both", [column], NotImplemented, 0)
+
+
 def known_statements(graph: KnownGraph, questions: Tensor, moments: Moments) -> Tensor:
     """The questions with each of their true answers filled in. A fact answers for any time that overlaps its own."""
     column = next(iter((questions[0] == ASKED).nonzero().flatten().tolist()), TAIL)
-    asking = Asking("time" if column == STEP else "link", "both", [column], list, 0)  # type: ignore[arg-type]
+    asking = _for_column(column)
     known = KnownAnswers(asking, widened(rows_like(graph.known[questions.shape[1]], questions[:, :STEP])))
     owners, answers = known(torch.column_stack([questions[:, :STEP], moments.periods]))
     return asking.fill(questions[owners], answers)
@@ -67,7 +72,7 @@ def as_periods(scored: Scored, questions: Tensor, excluded: Tensor, top: int) ->
     """Keep the best step of each period as an answer to "when?", and give the periods of those steps."""
     assert scored.is_allowed is not None
     is_free = scored.is_allowed.repeat(len(questions), 1)
-    owners, steps = KnownAnswers(Asking("time", "both", [STEP], list, 0), excluded)(questions)  # type: ignore[arg-type]
+    owners, steps = KnownAnswers(_for_column(STEP), excluded)(questions)
     is_free[owners, steps] = False
     is_best, periods = best_periods(scored.scores, is_free, top)
     return scored._replace(is_allowed=is_best), periods

@@ -105,7 +105,12 @@ def experiment_config(
         raise InputError(f"{name} takes one model. Run it once for each.")
     data, changes = load_dataset(dataset=dataset), only_given(changes) | {"random_seed": seed}
     changes["model_kwargs"] = {**experiment.fixed, **changes.get("model_kwargs", {})}
-    recipes = {model: recipe_settings(data, model, **changes) for model in models}
+    # On equal terms: every model takes the first one's settings, but a plug-in has arguments of its own.
+    first = recipe_settings(data, next(filter(OWN_MODELS.get, models), models[0]), **changes)
+    recipes = {
+        model: first | {"model": model} | ({} if model in OWN_MODELS else {"model_kwargs": changes["model_kwargs"]})
+        for model in models
+    }
     config: dict[str, Any] = {"metadata": {"title": experiment.title, "command": experiment.command}}
     if experiment.command == "run":
         return config | {"pipeline": {"dataset": dataset} | recipes[models[0]]}

@@ -7,10 +7,11 @@ from click.testing import CliRunner
 from pykeen.pipeline import pipeline
 
 import pykeen_nested
-from pykeen_nested import InputError
+from pykeen_nested import InputError, NestedTriplesFactory, Predictor, TemporalTriplesFactory
 from pykeen_nested.cli import main
 from pykeen_nested.datasets.temporal_example import temporal_example_table
-from tests.helpers import QUIET, dated, labelled
+from pykeen_nested.storage import TrainedModel
+from tests.helpers import QUIET, dated, labelled, random_model
 
 SCALES = {"link": 1.5, "time": 1.0, "triple": 2.0, "conditional": 0.5}
 
@@ -107,6 +108,17 @@ def test_a_model_from_a_stock_loop_takes_evidence():
         result.model, testing, additional_filter_triples=[result.training.mapped_triples], use_tqdm=False
     )
     assert results.get_metric("mrr") > results.get_metric("embedding.mrr") + 0.1
+
+
+def test_the_smallest_graphs_take_evidence():
+    facts = pd.DataFrame([["a", "r", "b"], ["b", "r", "c"]])
+    nested = NestedTriplesFactory.from_path(facts, pd.DataFrame([["a", "r", "b", "N", "b", "r", "c"]]))
+    for name, training in (("NestE-Q", nested), ("TeLM", TemporalTriplesFactory.from_path(facts[:1].assign(t=1990)))):
+        pykeen_nested.add_evidence(model := random_model(name, training).float(), training)
+        answers = Predictor(TrainedModel.of(model, training)).predict(
+            "a", "r", time=1990 if name == "TeLM" else None, explain=True
+        )
+        assert answers["score"].notna().all() and answers.query("known")["tail"].tolist() == ["b"]
 
 
 def test_refusals(nested_data):
