@@ -107,7 +107,7 @@ def experiment_config(
     changes["model_kwargs"] = {**experiment.fixed, **changes.get("model_kwargs", {})}
     # On equal terms: every model takes the first one's settings, but a plug-in has arguments of its own.
     first = recipe_settings(data, next(filter(OWN_MODELS.get, models), models[0]), **changes)
-    recipes = {
+    recipes: dict[str, dict[str, Any]] = {
         model: first | {"model": model} | ({} if model in OWN_MODELS else {"model_kwargs": changes["model_kwargs"]})
         for model in models
     }
