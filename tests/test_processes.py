@@ -14,7 +14,7 @@ import torch
 
 import pykeen_nested
 from pykeen_nested.datasets.nested_example import nested_example_tables
-from pykeen_nested.datasets.temporal_example import temporal_example_table
+from pykeen_nested.datasets.temporal_example import interval_example_table, temporal_example_table
 from pykeen_nested.processes import Team
 from tests.helpers import same_weights
 
@@ -61,7 +61,7 @@ def training(output, **options):
 
 
 def write_files(kind, folder):
-    tables = {"quadruples": temporal_example_table(12)}
+    tables = {"quadruples": interval_example_table(12) if kind == "periods" else temporal_example_table(12)}
     if kind == "nested":
         tables = dict(zip(("triples", "nested"), nested_example_tables(12), strict=True))
     for name, table in tables.items():
@@ -77,7 +77,9 @@ def test_the_parts_of_a_team_give_the_whole_mean(size):
         torch.testing.assert_close(sum(share * values[rows].mean() for share, rows in parts), values.mean())
 
 
-@pytest.mark.parametrize(("kind", "recipe"), [("nested", "default"), ("nested", "paper"), ("dated", "default")])
+@pytest.mark.parametrize(
+    ("kind", "recipe"), [("nested", "default"), ("nested", "paper"), ("dated", "default"), ("periods", "best")]
+)
 def test_two_processes_train_as_one_does(kind, recipe, tmp_path):
     options = write_files(kind, tmp_path) | {"epochs": 3, "recipe": recipe}
     (printed, _), silent = finish(*[training(tmp_path / "two", **options)] * 2)
