@@ -58,7 +58,8 @@ def training_steps():
     times = stored("speed")["step_milliseconds"]
     yield "Model or graph", "A step", "Against"
     for name, time in times.items():
-        base = name.removesuffix("-Lie").replace("tenfold entities", "usual")
+        # TNTComplEx-Lie draws fewer candidates than TNTComplEx, so their ratio would hide the map's cost.
+        base = name if name == "TNTComplEx-Lie" else name.removesuffix("-Lie").replace("tenfold entities", "usual")
         yield name, f"{time:.1f} ms", "" if base == name else f"{time / times[base]:.2f}× {base}"
 
 

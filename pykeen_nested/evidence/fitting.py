@@ -48,8 +48,6 @@ class EvidenceSettings:
     max_questions: int = 50_000
     #: The same cap for ``link`` alone, if it is to differ.
     max_link_questions: int | None = None
-    #: For some kinds of vote, how many facts may cast one on a statement, in place of the built-in caps.
-    limits: Mapping[str, int] | None = None
     #: How much the votes count in each task, instead of what validation would choose.
     scales: Mapping[str, float] | None = None
 
@@ -58,7 +56,7 @@ class EvidenceSettings:
         names = {field.name: field.name for field in fields(cls)}
         settings = cls(**{choose(names, name, "evidence setting"): value for name, value in given.items()})
         sizes = {name: getattr(settings, name) for name in ("shortlist", "pools", "max_questions")}
-        require_at_least(1, **sizes, max_link_questions=settings.max_link_questions or 1, **settings.limits or {})
+        require_at_least(1, **sizes, max_link_questions=settings.max_link_questions or 1)
         require_at_least(0, passes=settings.passes, **settings.scales or {})
         return settings
 
@@ -166,9 +164,6 @@ def add_evidence(model: Any, training: Any, validation: Any = None, **settings: 
         raise InputError("Evidence needs one of our models, and the factory that it was trained on.")
     plans = yaml.safe_load(Path(__file__).with_name("plans.yaml").read_text(encoding="utf-8"))
     evidence = Evidence(training, plans, chosen.shortlist)
-    caps = {kind: plan["limits"] for plan in evidence.plans.values() for kind in plan["limits"]}
-    for kind, limit in (chosen.limits or {}).items():
-        choose(caps, kind, "kind of vote")[kind.lower()] = limit
     held_out: Sequence[Tensor] = [] if validation is None else statement_tables(validation)
     model.eval()
     for level, statements in enumerate(evidence.facts):

@@ -31,5 +31,3 @@ overrides:
     pipeline:
       model_kwargs: {embedding_dim: 512}
       training_kwargs: {num_epochs: 10}
-      training_loop_kwargs:
-        evidence: {shortlist: 48, pools: 16, max_link_questions: 1500000, limits: {direct: 48, repeat: 6}}
