@@ -3,6 +3,7 @@
 import pickle
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import torch
@@ -15,7 +16,6 @@ from pykeen_nested.models.dated import DatedModel
 from pykeen_nested.models.statements import HEAD, TAIL
 from pykeen_nested.storage.model import TrainedModel, read_model, write_model
 from pykeen_nested.training.loop import QueryTrainingLoop
-from pykeen_nested.triples.nested import HEAD_FACT, NESTED_RELATION, TAIL_FACT
 
 _ROWS = 7
 
@@ -35,8 +35,7 @@ def _whole_score(model: Any, asking: Asking) -> Callable[[Tensor], Tensor] | Non
     if asking.side == "head" and asking.task != "triple" and model.use_inverse_triples:
         return None
     if asking.task == "conditional":
-        fact = HEAD_FACT if asking.columns[0] < NESTED_RELATION else TAIL_FACT
-        return lambda rows: model.score_facts(rows[:, fact]) + model.conditional_weight * model.score_nested(rows)
+        return partial(model.score_conditional, column=asking.columns[0])
     if isinstance(model, DatedModel):
         return model.score_dated
     return model.score_nested if asking.task == "triple" else model.score_facts

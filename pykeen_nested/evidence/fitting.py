@@ -14,7 +14,7 @@ from torch import Tensor
 
 from pykeen_nested.errors import InputError, choose, require_at_least
 from pykeen_nested.evaluation.known import KnownAnswers
-from pykeen_nested.evaluation.ranking import CPU_CHUNK, require_finite, top_scores
+from pykeen_nested.evaluation.ranking import require_finite, rows_per_chunk, top_scores
 from pykeen_nested.evaluation.tasks import TASKS_BY_WIDTH, Asking, askings
 from pykeen_nested.evidence.hearing import Evidence, on_cpu, shortlist
 from pykeen_nested.evidence.votes import Witness
@@ -134,7 +134,7 @@ def validation_mrr(model: StatementModel, evidence: Evidence, task: str, stateme
     for asking in askings(model, task, statements.to(model.device)):
         scorer, hear, asked = asking.scorer(), evidence.hearer(asking), on_cpu(asking).hide(statements)
         others = KnownAnswers(on_cpu(asking), known, asked.questions)
-        size = min(max(CPU_CHUNK // asking.num_candidates, _MIN_BATCH_SIZE), 8 * _MAX_BATCH_SIZE)
+        size = min(rows_per_chunk(asking.num_candidates, statements.device), 8 * _MAX_BATCH_SIZE)
         for questions, answers in zip(*(part.split(size) for part in asked), strict=True):
             scores = _embedding_scores(model, scorer, questions)
             owners, candidates, _, amounts = hear(questions, scores)

@@ -13,7 +13,7 @@ from pykeen_nested.errors import require_at_least
 from pykeen_nested.models.statements import RELATION, Scorer, StatementModel
 from pykeen_nested.nn.devices import constant
 from pykeen_nested.nn.sampling import FactSampler
-from pykeen_nested.triples.nested import NestedTriplesFactory
+from pykeen_nested.triples.nested import HEAD_FACT, NESTED_RELATION, TAIL_FACT, NestedTriplesFactory
 from pykeen_nested.triples.rows import facts_of, find_rows
 
 logger = logging.getLogger(__name__)
@@ -82,6 +82,11 @@ class NestedModel(StatementModel):
     @abstractmethod
     def score_nested(self, nested_triples: Tensor) -> Tensor:
         """The nested score of each row of ``(n, 7)`` ids."""
+
+    def score_conditional(self, nested_triples: Tensor, column: int) -> Tensor:
+        """The own score of the fact that has this column, plus w times the nested score."""
+        facts = nested_triples[:, HEAD_FACT if column < NESTED_RELATION else TAIL_FACT]
+        return self.score_facts(facts) + self.conditional_weight * self.score_nested(nested_triples)
 
     @abstractmethod
     def fact_scorer(self, side: int, facts: Tensor) -> Scorer:

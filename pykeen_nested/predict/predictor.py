@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from pykeen_nested.errors import InputError, require_at_least
-from pykeen_nested.evaluation.ranking import CPU_CHUNK
+from pykeen_nested.evaluation.ranking import rows_per_chunk
 from pykeen_nested.evaluation.results import TaskResults
 from pykeen_nested.io.options import ReadOptions
 from pykeen_nested.io.spans import JOINER
@@ -32,15 +32,6 @@ from pykeen_nested.triples.rows import distinct_rows, find_rows
 
 _MAX_CHUNK_ROWS = 1024
 _DEFAULT_REASONS, _MAX_REASONS = 3, 1000
-
-
-class _Wishes(NamedTuple):
-    top: int
-    exclude_known: bool
-    propose: bool
-    nearest: bool
-    explain: bool | int
-    date_format: str | None
 
 
 class Predictor:
@@ -103,8 +94,7 @@ class Predictor:
             raise InputError(f"This model's statements have no {part}. Their parts: {', '.join(self.graph.parts)}.")
         cells = np.array([["" if given[part] is None else str(given[part]) for part in self.graph.parts]], dtype=object)
         questions = Questions(cells, lambda _: "The question")
-        wishes = _Wishes(top, exclude_known, propose, nearest, explain, date_format)
-        return pd.DataFrame(self._answer(questions, wishes)[1])
+        return pd.DataFrame(self._answer(questions, top, exclude_known, propose, nearest, explain, date_format)[1])
 
     def predict_many(
         self,
@@ -124,9 +114,7 @@ class Predictor:
         """
         reading = ReadOptions(**options)
         rows = read_questions(questions, self.graph.timeline is not None, reading)
-        numbers, answers = self._answer(
-            rows, _Wishes(top, exclude_known, propose, nearest, explain, reading.date_format)
-        )
+        numbers, answers = self._answer(rows, top, exclude_known, propose, nearest, explain, reading.date_format)
         return pd.DataFrame({"question": numbers + 1} | answers)
 
     def evaluate(self, skip_unknown: bool = False, **files: Any) -> TaskResults:
@@ -166,12 +154,20 @@ class Predictor:
             sizes = [len(labels.texts) for labels in self.graph.labels]
             if isinstance(self._scoring, NestedScoring) and is_asked[:width].sum() > 1:
                 sizes.append(len(self._scoring.facts))
-            for chunk in rows.split(min(max(CPU_CHUNK // max(sizes), 16), _MAX_CHUNK_ROWS)):
+            for chunk in rows.split(min(rows_per_chunk(max(sizes), ids.device), _MAX_CHUNK_ROWS)):
                 yield chunk, ids[chunk, :width]
 
     @torch.inference_mode()
-    def _answer(self, questions: Questions, wishes: _Wishes) -> tuple[np.ndarray, dict[str, Any]]:
-        top, exclude_known, propose, nearest, explain, date_format = wishes
+    def _answer(
+        self,
+        questions: Questions,
+        top: int,
+        exclude_known: bool,
+        propose: bool,
+        nearest: bool,
+        explain: bool | int,
+        date_format: str | None,
+    ) -> tuple[np.ndarray, dict[str, Any]]:
         require_at_least(1, top=top)
         require_at_least(0, explain=explain)
         if explain and self.model.evidence is None:

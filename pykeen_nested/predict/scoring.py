@@ -1,6 +1,7 @@
 """Score the candidates of each kind of question. Questions are rows of ids that all leave the same parts out."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -11,7 +12,7 @@ from pykeen_nested.evaluation.tasks import Asking, askings, fact_askings
 from pykeen_nested.evidence.hearing import Terms
 from pykeen_nested.models.nested import NestedModel
 from pykeen_nested.models.nested_queries import NestedQueryModel
-from pykeen_nested.models.statements import HEAD, RELATION, STEP, TAIL, Scorer
+from pykeen_nested.models.statements import HEAD, STEP, TAIL, Scorer
 from pykeen_nested.predict.labels import Labels
 from pykeen_nested.predict.times import Moments
 from pykeen_nested.predict.top import ASKED, Scored
@@ -141,12 +142,7 @@ class NestedScoring(Scoring):
             return self._whole(asking, score, questions, explain)
         if not is_nested or columns == [NESTED_RELATION]:
             return _by_statement(score, questions, self.labels)
-        fact = HEAD_FACT if columns == [RELATION] else TAIL_FACT
-
-        def conditional(rows: Tensor) -> Tensor:
-            return self.model.score_facts(rows[:, fact]) + self.model.conditional_weight * self.model.score_nested(rows)
-
-        return _by_statement(conditional, questions, self.labels)
+        return _by_statement(partial(self.model.score_conditional, column=columns[0]), questions, self.labels)
 
     def _known_facts(self, questions: Tensor, asking: Asking, explain: bool) -> Scored:
         is_allowed = None
