@@ -23,11 +23,6 @@ pipeline:
   stopper_kwargs: {metric: link.mrr, frequency: 26, patience: 3, relative_delta: 0}
   random_seed: 0
 overrides:
-  - when: {model: [TComplEx, TComplEx-Lie, TNTComplEx, TeLM, TeLM-Lie, TeAST, TeAST-Lie]}
-    pipeline:
-      model_kwargs: {num_negatives: 1022}
-      training_kwargs: {num_epochs: 44}
-      stopper_kwargs: {frequency: 22}
   - when: {model: [TComplEx, TeLM, TeLM-Lie]}
     pipeline:
       model_kwargs: {time_penalty_weight: 0.15}
