@@ -16,15 +16,17 @@ from pykeen_nested.errors import InputError, choose, require_at_least
 from pykeen_nested.evaluation.known import KnownAnswers
 from pykeen_nested.evaluation.ranking import require_finite, rows_per_chunk, top_scores
 from pykeen_nested.evaluation.tasks import TASKS_BY_WIDTH, Asking, askings
-from pykeen_nested.evidence.hearing import Evidence, on_cpu, shortlist
+from pykeen_nested.evidence.hearing import Evidence, distinct_pairs, on_cpu, shortlist
 from pykeen_nested.evidence.votes import Witness
 from pykeen_nested.evidence.weights import VoteWeights
 from pykeen_nested.models.statements import StatementModel
 from pykeen_nested.processes import team
 from pykeen_nested.triples.base import statement_tables
+from pykeen_nested.triples.groups import Found
 
 logger = logging.getLogger(__name__)
 
+PLANS = yaml.safe_load(Path(__file__).with_name("plans.yaml").read_text(encoding="utf-8"))
 #: What validation chooses from. Zero leaves the embedding alone.
 SCALES = (0.0, 0.125, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 10.0)
 _FOLDS, _MAX_BATCH_SIZE, _MIN_BATCH_SIZE, _MIN_STEPS = 32, 128, 16, 200
@@ -69,19 +71,28 @@ def _embedding_scores(model: StatementModel, scorer: Any, questions: Tensor) -> 
 class _Exercise:
     """One form of question about training statements, each asked with all its other known answers left out."""
 
-    def __init__(self, model: StatementModel, asking: Asking, statements: Tensor) -> None:
-        self.model, self.asking = model, on_cpu(asking)
+    def __init__(self, model: StatementModel, asking: Asking, evidence: Evidence) -> None:
+        statements = evidence.statements(asking.task)
+        self.model, self.asking, self.shortlist_size = model, on_cpu(asking), evidence.shortlist_size
         self.asked, self.known = self.asking.hide(statements), KnownAnswers(self.asking, statements)
         with torch.no_grad():
-            self.scorer = asking.scorer()
+            is_blind = asking.task in evidence.plan(asking.task).get("fitted_on_proposals", ())
+            self.scorer = None if is_blind else asking.scorer()
 
-    def loss(self, rows: Tensor, witness: Witness, weights: VoteWeights, shortlist_size: int) -> Tensor | None:
-        """Cross-entropy of the votes alone, since the embedding has seen these answers. It only picks the rivals."""
+    def _shortlist(self, questions: Tensor, answers: Tensor, witness: Witness) -> Found:
+        owners, known = self.known(questions)
+        is_other = known != answers[owners]
+        others = owners[is_other], known[is_other]
+        if self.scorer is None:
+            return distinct_pairs(witness.propose(questions, self.asking.columns), without=Found(*others))
+        scores = _embedding_scores(self.model, self.scorer, questions)
+        scores[others] = -torch.inf
+        return shortlist(witness, self.asking, questions, scores, self.shortlist_size)
+
+    def loss(self, rows: Tensor, witness: Witness, weights: VoteWeights) -> Tensor | None:
+        """Cross-entropy of the votes alone, since the embedding has seen these answers. At most it picks the rivals."""
         questions, answers = (part[rows] for part in self.asked)
-        scores, (owners, others) = _embedding_scores(self.model, self.scorer, questions), self.known(questions)
-        is_other = others != answers[owners]
-        scores[owners[is_other], others[is_other]] = -torch.inf
-        owners, candidates = shortlist(witness, self.asking, questions, scores, shortlist_size)
+        owners, candidates = self._shortlist(questions, answers, witness)
         # An answer that is not on its shortlist is never put there: its question is skipped.
         is_counted = torch.isin(owners, owners[candidates == answers[owners]])
         if not is_counted.any():
@@ -108,7 +119,7 @@ def _hidden_batches(
 
 def _fit(model: StatementModel, evidence: Evidence, task: str, settings: EvidenceSettings) -> VoteWeights:
     statements, generator = evidence.statements(task), torch.Generator().manual_seed(torch.initial_seed())
-    exercises = [_Exercise(model, asking, statements) for asking in askings(model, task, statements.to(model.device))]
+    exercises = [_Exercise(model, asking, evidence) for asking in askings(model, task, statements.to(model.device))]
     limit = (task == "link" and settings.max_link_questions) or settings.max_questions
     num_rows = min(settings.passes * len(statements), limit / len(exercises))
     size = min(max(int(num_rows) // _MIN_STEPS, _MIN_BATCH_SIZE), _MAX_BATCH_SIZE // len(exercises))
@@ -119,7 +130,7 @@ def _fit(model: StatementModel, evidence: Evidence, task: str, settings: Evidenc
         optimizer.param_groups[0]["lr"] = _LEARNING_RATE * min(1, 2 * (1 - step / steps))
         optimizer.zero_grad()
         for exercise in exercises:
-            if (loss := exercise.loss(rows, witness, weights, settings.shortlist)) is not None:
+            if (loss := exercise.loss(rows, witness, weights)) is not None:
                 loss.backward()
         optimizer.step()
     optimizer.zero_grad()
@@ -137,7 +148,7 @@ def validation_mrr(model: StatementModel, evidence: Evidence, task: str, stateme
         size = min(rows_per_chunk(asking.num_candidates, statements.device), 8 * _MAX_BATCH_SIZE)
         for questions, answers in zip(*(part.split(size) for part in asked), strict=True):
             scores = _embedding_scores(model, scorer, questions)
-            owners, candidates, _, amounts = hear(questions, scores)
+            owners, candidates, _, amounts = hear(questions, scores)[0]
             scores = scores.float().cpu()
             true = scores.gather(1, answers.unsqueeze(1)).repeat(1, len(scales))
             true.index_add_(0, owners, torch.outer(amounts * (candidates == answers[owners]), scales))
@@ -162,8 +173,7 @@ def add_evidence(model: Any, training: Any, validation: Any = None, **settings: 
         training.num_relations,
     ):
         raise InputError("Evidence needs one of our models, and the factory that it was trained on.")
-    plans = yaml.safe_load(Path(__file__).with_name("plans.yaml").read_text(encoding="utf-8"))
-    evidence = Evidence(training, plans, chosen.shortlist)
+    evidence = Evidence(training, PLANS, chosen.shortlist)
     held_out: Sequence[Tensor] = [] if validation is None else statement_tables(validation)
     model.eval()
     for level, statements in enumerate(evidence.facts):

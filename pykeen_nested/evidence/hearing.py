@@ -23,6 +23,7 @@ from pykeen_nested.triples.temporal import TemporalTriplesFactory, widened
 ITSELF = -1
 # Votes are held for this many questions at once.
 _BATCH_SIZE = 256
+_CANDIDATE_BITS = 32
 
 
 class Terms(NamedTuple):
@@ -35,18 +36,33 @@ class Terms(NamedTuple):
     values: Tensor
 
 
+def _joined(*parts: Terms) -> Terms:
+    return Terms(*map(torch.cat, zip(*parts, strict=True)))
+
+
 def _in_own_order(rows: Tensor) -> Tensor:
     """So that nothing depends on the order of a file's rows."""
     return rows[row_keys(rows)[0].argsort()]
+
+
+def distinct_pairs(*parts: Found, without: Found | None = None) -> Found:
+    """Each pair of a question and a candidate once, in order."""
+
+    def keys(pairs: Found) -> Tensor:
+        return pairs.owners << _CANDIDATE_BITS | pairs.rows
+
+    kept = torch.cat([keys(part) for part in parts]).unique()
+    if without is not None:
+        kept = kept[~torch.isin(kept, keys(without))]
+    return Found(kept >> _CANDIDATE_BITS, kept & (1 << _CANDIDATE_BITS) - 1)
 
 
 def shortlist(witness: Witness, asking: Asking, questions: Tensor, scores: Tensor, size: int) -> Found:
     """The embedding's best candidates and the witness's own, other than those with a score of minus infinity."""
     best = top_scores(scores, size)[1].cpu()
     proposed = witness.propose(asking.fill(questions, best[:, 0]), asking.columns)
-    starts = torch.arange(len(questions)) * scores.shape[1]
-    keys = torch.cat([(starts.unsqueeze(1) + best).flatten(), starts[proposed.owners] + proposed.rows]).unique()
-    owners, candidates = keys // scores.shape[1], keys % scores.shape[1]
+    listed = Found(torch.arange(len(best)).repeat_interleave(best.shape[1]), best.flatten())
+    owners, candidates = distinct_pairs(listed, proposed)
     is_open = scores[owners, candidates].isfinite().cpu()
     return Found(owners[is_open], candidates[is_open])
 
@@ -96,36 +112,35 @@ class Evidence:
             self._witnesses[self._level(task)] = self.witness_of(task, self.statements(task))
         return self._witnesses[self._level(task)]
 
-    def hearer(self, asking: Asking) -> Callable[..., Terms]:
+    def hearer(self, asking: Asking) -> Callable[..., tuple[Terms, Terms | None]]:
         """A function of questions and their embedding scores, which gives the terms before they are scaled.
 
-        It never sees an answer. With ``by_fact`` there is a term for each cited fact, and else one for each candidate.
+        It never sees an answer. It gives a term for each candidate, and with ``by_fact`` one for each cited fact too.
         """
         asking = on_cpu(asking)
         known = KnownAnswers(asking, widened(self.statements(asking.task)))
 
         @torch.no_grad()
-        def hear(questions: Tensor, scores: Tensor, by_fact: bool = False) -> Terms:
+        def hear(questions: Tensor, scores: Tensor, by_fact: bool = False) -> tuple[Terms, Terms | None]:
             questions = questions.cpu()
             trained = known(questions)
             saved, scores[trained] = scores[trained], -torch.inf
             heard = shortlist(self.witness(asking.task), asking, questions, scores, self.shortlist_size)
             scores[trained] = saved
-            parts, best = [], torch.zeros(len(questions))
+            totals, cited, best = [], [], torch.zeros(len(questions))
             for owners, candidates in _batches(heard, len(questions)):
                 testimony = self.witness(asking.task).testify(
                     asking.fill(questions[owners], candidates), asking.columns
                 )
                 amounts = self.weights[asking.task](testimony)
                 best.scatter_reduce_(0, owners, amounts, "amax")
+                totals.append(Terms(owners, candidates, torch.full_like(owners, ITSELF), amounts))
                 if by_fact:
                     about, facts, values = self.weights[asking.task].terms(testimony)
-                    parts.append(Terms(owners[about], candidates[about], facts, values))
-                else:
-                    parts.append(Terms(owners, candidates, torch.full_like(owners, ITSELF), amounts))
+                    cited.append(Terms(owners[about], candidates[about], facts, values))
             # A training fact is its own witness, and as good a one as any rival has.
-            parts.append(Terms(*trained, torch.full_like(trained.owners, ITSELF), best[trained.owners]))
-            return Terms(*map(torch.cat, zip(*parts, strict=True)))
+            own = Terms(*trained, torch.full_like(trained.owners, ITSELF), best[trained.owners])
+            return _joined(*totals, own), _joined(*cited, own) if by_fact else None
 
         return hear
 
@@ -137,8 +152,7 @@ class Evidence:
         hear = self.hearer(asking)
 
         def add(questions: Tensor, scores: Tensor, explain: bool = False) -> Terms | None:
-            terms = hear(questions, scores, by_fact=True) if explain else None
-            owners, candidates, _, amounts = hear(questions, scores)
+            (owners, candidates, _, amounts), terms = hear(questions, scores, by_fact=explain)
             scores[owners, candidates] += scale * amounts.to(scores)
             return terms and terms._replace(values=scale * terms.values)
 

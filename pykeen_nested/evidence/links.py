@@ -1,6 +1,7 @@
 """Votes on a triple, or on a dated fact. A graph without dates is one whose facts all hold at step zero."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import torch
@@ -60,14 +61,39 @@ class LinkWitness:
         after = self.edges.firsts.take(found).sub_(asked.lasts.take(owners)).clamp_min_(0)
         return rough(self.edges.lasts.take(found).sub_(asked.firsts.take(owners)).clamp_max_(0).add_(after))
 
+    @cached_property
+    def _partners(self) -> tuple[Groups, Tensor]:
+        """Each entity's distinct neighbours: first those with which it has most facts, and then the busiest."""
+        pairs, counts = self.by_pair.find.keys, self.by_pair.sizes
+        order = self.degrees[pairs % self.num_entities].argsort(descending=True, stable=True)
+        pairs = pairs[order]
+        return Groups(pairs // self.num_entities, counts.max() - counts[order]), pairs % self.num_entities
+
+    def _partners_of(self, entities: Tensor, limit: int) -> Found:
+        index, partners = self._partners
+        owners, found = index.members(index.find(entities), limit)
+        return Found(owners, partners.take(found))
+
     def propose(self, best: Tensor, columns: Sequence[int]) -> Found:
-        asked = Edges.of(best, columns[0] == HEAD)
-        if columns[0] in (HEAD, TAIL):
-            index, keys, answers = self.by_source, asked.sources, self.edges.targets
-        else:
-            index, keys, answers = self.by_pair, self.pair_keys(asked.sources, asked.targets), self.edges.middles
-        owners, found = self._nearest(index, index.find(keys), self.limits["proposals"], asked.middles)
-        return Found(owners, answers[found])
+        asked, limits = Edges.of(best, columns[0] == HEAD), self.limits
+
+        def nearest(index: Groups, keys: Tensor, limit: int, answers: Tensor = self.edges.targets) -> Found:
+            owners, found = self._nearest(index, index.find(keys), limit, asked.middles)
+            return Found(owners, answers.take(found))
+
+        if columns[0] not in (HEAD, TAIL):
+            pairs = self.pair_keys(asked.sources, asked.targets)
+            return nearest(self.by_pair, pairs, limits["proposals"], self.edges.middles)
+        parts = [nearest(self.by_source, asked.sources, limits["proposals"])]
+        if "partners" in limits:
+            close = self._partners_of(asked.sources, limits["close_partners"])
+            theirs = self._partners_of(close.rows, limits["their_partners"])
+            parts += [
+                nearest(self.by_relation, asked.sources * self.num_relations + asked.relations, limits["answers"]),
+                self._partners_of(asked.sources, limits["partners"]),
+                Found(close.owners.take(theirs.owners), theirs.rows),
+            ]
+        return Found(*map(torch.cat, zip(*parts, strict=True)))
 
     def testify(self, statements: Tensor, columns: Sequence[int]) -> Testimony:
         asked = Edges.of(statements, columns[0] == HEAD)

@@ -1,7 +1,19 @@
-# For each kind of statement: how many facts each kind of vote may cite, and its features, as names of traits.
+# For each kind of statement: how much the graph may propose and each kind of vote cite, and its features, as names of traits.
 # A saved model keeps its own copy of its plan, so plans may change. What a trait means may not.
 dated:
-  limits: {proposals: 24, direct: 16, repeat: 2, habit: 2, activity: 4, path: 20}
+  # The embedding knows the training answers by heart. On its shortlists a stranger would be the answer far too often.
+  fitted_on_proposals: [link]
+  limits:
+    proposals: 24
+    answers: 8
+    partners: 24
+    close_partners: 4
+    their_partners: 6
+    direct: 16
+    repeat: 2
+    habit: 2
+    activity: 4
+    path: 20
   features:
     strength: ["", relation]
     context:

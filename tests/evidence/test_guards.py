@@ -124,3 +124,9 @@ def test_validation_measures_each_scale_as_the_evaluator_would(run):
         slow = rank_forms(forms_of(model, rows, known, None, [task]), model.evidence, use_tqdm=False)
         fast = validation_mrr(model, model.evidence, task, rows)[[0, SCALES.index(2.0)]].tolist()
         assert fast == pytest.approx([slow.get_metric(f"{name}.mrr") for name in (f"embedding.{task}", task)], abs=2e-3)
+
+
+def test_what_the_embedding_memorised_changes_no_dated_link_weight(dated_data):
+    short, long = (pykeen_nested.pipeline(dataset=dated_data, evidence=FIXED, **SMALL | {"epochs": n}) for n in (1, 4))
+    assert not same_weights(short.model, long.model)
+    assert torch.equal(*(result.model.evidence.weights["link"].table for result in (short, long)))

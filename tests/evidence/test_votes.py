@@ -7,6 +7,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pykeen_nested.evidence.fitting import PLANS
 from pykeen_nested.evidence.links import LinkWitness
 from pykeen_nested.evidence.nested import NestedWitness
 from pykeen_nested.evidence.votes import rough
@@ -95,3 +96,23 @@ def test_summed_rows_have_the_plain_gradient():
     weights = torch.randn_like(slow)
     torch.testing.assert_close(fast, slow)
     torch.testing.assert_close(*(torch.autograd.grad(sums, table, weights) for sums in (fast, slow)))
+
+
+def test_proposals_for_a_dated_link():
+    facts, questions = random_rows(70, 25, 3, 25, 20), random_rows(20, 26, 3, 1, 20)
+    edges = [(a, 2 * r + back, b) for s, r, o, _ in facts.tolist() for back, (a, b) in enumerate([(s, o), (o, s)])]
+    degrees, nothing = Counter(a for a, _, _ in edges), dict.fromkeys(PLANS["dated"]["limits"], 0)
+
+    def partners(entity, limit):
+        counts = Counter(b for a, _, b in edges if a == entity)
+        return sorted(counts, key=lambda b: (-counts[b], -degrees[b], b))[:limit]
+
+    for limits, expected in [
+        ({"proposals": 99}, lambda s, r: {b for a, _, b in edges if a == s}),
+        ({"answers": 99}, lambda s, r: {b for a, by, b in edges if (a, by) == (s, 2 * r)}),
+        ({"partners": 2}, lambda s, r: set(partners(s, 2))),
+        ({"close_partners": 2, "their_partners": 3}, lambda s, r: {b for a in partners(s, 2) for b in partners(a, 3)}),
+    ]:
+        owners, proposed = LinkWitness(facts, 26, 3, nothing | limits).propose(questions, [2])
+        for owner, (s, r, *_) in enumerate(questions.tolist()):
+            assert set(proposed[owners == owner].tolist()) == expected(s, r)
