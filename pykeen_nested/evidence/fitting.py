@@ -33,6 +33,8 @@ _FOLDS, _MAX_BATCH_SIZE, _MIN_BATCH_SIZE, _MIN_STEPS = 32, 128, 16, 200
 _LEARNING_RATE, _DAMPING = 0.15, 0.5
 # All who are not on a shortlist count as this many candidates without votes, so that useful votes come out positive.
 _UNHEARD = 10.0
+# Where a dated graph proposes this share of its own answers, the fit does without the embedding.
+_ENOUGH_PROPOSED, _MAX_PROBES = 0.7, 2000
 # Validation looks at this many rows for a task, and follows ranks to this depth.
 _MAX_VALIDATION_ROWS, _DEPTH = 10_000, 100
 
@@ -71,12 +73,12 @@ def _embedding_scores(model: StatementModel, scorer: Any, questions: Tensor) -> 
 class _Exercise:
     """One form of question about training statements, each asked with all its other known answers left out."""
 
-    def __init__(self, model: StatementModel, asking: Asking, evidence: Evidence) -> None:
+    def __init__(self, model: StatementModel, asking: Asking, evidence: Evidence, is_blind: bool) -> None:
+        """A blind exercise takes its candidates from the graph's proposals alone."""
         statements = evidence.statements(asking.task)
         self.model, self.asking, self.shortlist_size = model, on_cpu(asking), evidence.shortlist_size
         self.asked, self.known = self.asking.hide(statements), KnownAnswers(self.asking, statements)
         with torch.no_grad():
-            is_blind = asking.task in evidence.plan(asking.task).get("fitted_on_proposals", ())
             self.scorer = None if is_blind else asking.scorer()
 
     def _shortlist(self, questions: Tensor, answers: Tensor, witness: Witness) -> Found:
@@ -117,9 +119,24 @@ def _hidden_batches(
             yield from ((witness, rows) for rows in fold.chunk(math.ceil(len(fold) / size)))
 
 
+def _share_proposed(evidence: Evidence, forms: Sequence[Asking]) -> float:
+    """How many answers the graph proposes by itself, among training facts that are hidden from it."""
+    statements = evidence.statements("link")
+    is_hidden = torch.arange(len(statements)) % max(_FOLDS, len(statements) // _MAX_PROBES) == 0
+    witness, found = evidence.witness_of("link", statements[~is_hidden]), []
+    for asking in forms:
+        questions, answers = asking.hide(statements[is_hidden])
+        owners, proposed = distinct_pairs(witness.propose(questions, asking.columns))
+        found.append(int((proposed == answers[owners]).sum()) / len(answers))
+    return sum(found) / len(found)
+
+
 def _fit(model: StatementModel, evidence: Evidence, task: str, settings: EvidenceSettings) -> VoteWeights:
     statements, generator = evidence.statements(task), torch.Generator().manual_seed(torch.initial_seed())
-    exercises = [_Exercise(model, asking, evidence) for asking in askings(model, task, statements.to(model.device))]
+    forms = askings(model, task, statements.to(model.device))
+    # The embedding knows these answers by heart, so on its shortlists a stranger is the answer far too often.
+    is_blind = task == "link" and "dated" in evidence.plans and _share_proposed(evidence, forms) >= _ENOUGH_PROPOSED
+    exercises = [_Exercise(model, asking, evidence, is_blind) for asking in forms]
     limit = (task == "link" and settings.max_link_questions) or settings.max_questions
     num_rows = min(settings.passes * len(statements), limit / len(exercises))
     size = min(max(int(num_rows) // _MIN_STEPS, _MIN_BATCH_SIZE), _MAX_BATCH_SIZE // len(exercises))

@@ -1,8 +1,6 @@
 # For each kind of statement: how much the graph may propose and each kind of vote cite, and its features, as names of traits.
 # A saved model keeps its own copy of its plan, so plans may change. What a trait means may not.
 dated:
-  # The embedding knows the training answers by heart. On its shortlists a stranger would be the answer far too often.
-  fitted_on_proposals: [link]
   limits:
     proposals: 24
     answers: 8

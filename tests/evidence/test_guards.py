@@ -126,7 +126,9 @@ def test_validation_measures_each_scale_as_the_evaluator_would(run):
         assert fast == pytest.approx([slow.get_metric(f"{name}.mrr") for name in (f"embedding.{task}", task)], abs=2e-3)
 
 
-def test_what_the_embedding_memorised_changes_no_dated_link_weight(dated_data):
-    short, long = (pykeen_nested.pipeline(dataset=dated_data, evidence=FIXED, **SMALL | {"epochs": n}) for n in (1, 4))
+@pytest.mark.parametrize("pairs_recur", [True, False])
+def test_the_embedding_shapes_link_weights_only_where_the_graph_proposes_too_little(pairs_recur, dated_data):
+    dataset = dated_data if pairs_recur else random_dataset(is_dated=True)
+    short, long = (pykeen_nested.pipeline(dataset=dataset, evidence=FIXED, **SMALL | {"epochs": n}) for n in (1, 4))
     assert not same_weights(short.model, long.model)
-    assert torch.equal(*(result.model.evidence.weights["link"].table for result in (short, long)))
+    assert torch.equal(*(result.model.evidence.weights["link"].table for result in (short, long))) == pairs_recur
