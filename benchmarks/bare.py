@@ -1,4 +1,4 @@
-"""Each step's bare matrix products, by the library that we use, and for ranking one plain comparison pass."""
+"""Each step's bare matrix products, by the library that we use. Ranking adds gathers and one plain comparison pass."""
 
 import math
 from functools import partial
@@ -9,6 +9,9 @@ from torch.nn.functional import embedding_bag
 from benchmarks.records import seconds
 from pykeen_nested.evaluation.ranking import CPU_CHUNK
 from pykeen_nested.nn.linear import inner_products
+
+#: How many parts of a question are given. One row is gathered for each.
+GIVEN_PARTS = {"link": 2, "time": 3, "conditional": 6}
 
 
 @torch.no_grad()
@@ -45,7 +48,9 @@ def ranking(model, form):
             partial(embedding_bag, bags, parts, mode="sum")
         )
     else:
-        scoring = product(rows, form.num_candidates, width)
+        given = torch.randint(model.num_entities, (rows * GIVEN_PARTS[form.task],))
+        gathering = seconds(partial(model.tail_table().detach().index_select, 0, given))
+        scoring = gathering + product(rows, form.num_candidates, width)
     scores = torch.randn(rows, form.num_candidates)
     # Into a buffer, since fresh memory would make the time swing with the allocator's state.
     flags, true = torch.empty(scores.shape, dtype=torch.bool), scores[:, :1].clone()

@@ -1,5 +1,6 @@
 """Whole calls, as users make them: through our pipeline and command, and through PyKEEN's."""
 
+import json
 import subprocess
 import sys
 import tempfile
@@ -8,7 +9,7 @@ from pathlib import Path
 from pykeen.datasets import EagerDataset
 from pykeen.pipeline import pipeline
 
-from benchmarks.graphs import Shape, write_graph
+from benchmarks.graphs import SHAPES, Shape, write_graph
 from benchmarks.records import in_new_process, measure_command
 from pykeen_nested.runs import open_dataset
 
@@ -21,33 +22,49 @@ _STARTS = [
 ]
 
 
-def _one_epoch(model, dataset, folder):
-    """Each way to train for an epoch and evaluate."""
-    options, config = f"--model {model} --dataset {dataset} --epochs 1", Path(folder, f"{dataset}.yaml")
+def _one_epoch(model, data, folder):
+    """Each way to train for an epoch and evaluate. ``data`` holds a dataset's name, or the options that name files."""
+    options = " ".join(f"--{name} {value}" for name, value in (data | {"model": model, "epochs": 1}).items())
+    config = Path(folder, "recipe.yaml")
     config.write_bytes(subprocess.check_output([sys.executable, "-m", "pykeen_nested", "recipe", *options.split()]))
-    arguments = f'model="{model}", dataset="{dataset}", epochs=1'
-    stock = f'pipeline({arguments}, evaluator="{"nested" if model.startswith("NestE") else "temporal"}")'
-    return {
-        "our pipeline": f"python -c 'import pykeen_nested; pykeen_nested.pipeline({arguments})'",
+    named = data if "dataset" in data else {"dataset": "Files", "dataset_kwargs": data}
+    arguments = json.dumps(named | {"model": model, "epochs": 1})
+    stock = f'pipeline(**{arguments}, evaluator="{"nested" if model.startswith("NestE") else "temporal"}")'
+    ways = {
         "our command": f"pykeen-nested train {options} --output run",
+        "our pipeline": f"python -c 'import pykeen_nested; pykeen_nested.pipeline(**{arguments})'",
         "pykeen experiments run": f"pykeen experiments run {config} -d out --discard-replicates",
         "PyKEEN's pipeline": f"python -c 'from pykeen.pipeline import pipeline; {stock}'",
-        "pykeen train": f"pykeen train {model.lower().replace('-', '')} --dataset {dataset.lower()} --number-epochs 1",
     }
+    if "dataset" in data:
+        ways["pykeen train"] = (
+            f"pykeen train {model.replace('-', '')} --dataset {data['dataset']} --number-epochs 1".lower()
+        )
+    return ways
+
+
+def _cost(command, keep=None):
+    record = measure_command(command, keep if "--output" in command else None)
+    return {name: record[name] for name in ("seconds", "peak_gb")}
 
 
 def commands():
-    def cost(command, keep=None):
-        record = measure_command(command, keep if "--output" in command else None)
-        return {name: record[name] for name in ("seconds", "peak_gb")}
-
     with tempfile.TemporaryDirectory() as folder:
-        records = {command: cost(command, Path(folder, "run")) for command in _STARTS}
+        records = {command: _cost(command, Path(folder, "run")) for command in _STARTS}
         for command in ("report RUN", "compare RUN"):
-            records[f"pykeen-nested {command}"] = cost(f"pykeen-nested {command.replace('RUN', f'{folder}/run')}")
-        for model, dataset in (("NestE-SB", "DBHE"), ("TNTComplEx-Lie", "ICEWS14")):
-            for way, command in _one_epoch(model, dataset, folder).items():
-                records[f"{model}, {dataset}, one epoch: {way}"] = cost(command)
+            records[f"pykeen-nested {command}"] = _cost(f"pykeen-nested {command.replace('RUN', f'{folder}/run')}")
+    return records
+
+
+def one_epoch():
+    """Every way on a benchmark and on the generated graphs, but only our command on the tenfold ones."""
+    records = {}
+    for kind, model, dataset in (("nested", "NestE-SB", "DBHE"), ("dated", "TNTComplEx-Lie", "ICEWS14")):
+        for graph in (dataset, *SHAPES):
+            with tempfile.TemporaryDirectory() as folder:
+                data = write_graph(kind, SHAPES[graph], folder) if graph in SHAPES else {"dataset": graph}
+                ways = list(_one_epoch(model, data, folder).items())[: 1 if "tenfold" in graph else None]
+                records[f"{model}, {graph}"] = {way: _cost(command) for way, command in ways}
     return records
 
 

@@ -36,6 +36,8 @@ def main():
     steps |= {f"{name}, paper": in_new_process(all_steps, name, "paper") for name in ("DBHE", "ICEWS14")}
     runs = {name: ({"dataset": "DBHE" if name.startswith(("NestE", "BiVE")) else "ICEWS14"}, name) for name in MODELS}
     step_times = in_new_process(step_milliseconds, runs)
+    dated = {name: run for name, run in runs.items() if run[0]["dataset"] == "ICEWS14"}
+    record["paper_step_milliseconds"] = in_new_process(step_milliseconds, dated, "paper", limit=12)
     for kind in ("nested", "dated"):
         more_steps, more_times, heard = generated(kind)
         record["evidence"] = record.get("evidence", {}) | heard
@@ -43,7 +45,8 @@ def main():
     record |= {"steps": steps, "step_milliseconds": step_times}
     record["reading"] = {size: latency.reading(size) for size in (100_000, 1_000_000)}
     record["questions"] = in_new_process(latency.questions)
-    store("speed", record | {"commands": interfaces.commands(), "default_call": interfaces.against_quate()})
+    record |= {"commands": interfaces.commands(), "one_epoch": interfaces.one_epoch()}
+    store("speed", record | {"default_call": interfaces.against_quate()})
 
 
 if __name__ == "__main__":

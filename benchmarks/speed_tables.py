@@ -55,18 +55,29 @@ def scale():
 
 
 def training_steps():
-    times = stored("speed")["step_milliseconds"]
-    yield "Model or graph", "A step", "Against"
-    for name, time in times.items():
-        # TNTComplEx-Lie draws fewer candidates than TNTComplEx, so their ratio would hide the map's cost.
-        base = name if name == "TNTComplEx-Lie" else name.removesuffix("-Lie").replace("tenfold entities", "usual")
-        yield name, f"{time:.1f} ms", "" if base == name else f"{time / times[base]:.2f}× {base}"
+    def cell(times, name):
+        base = name.removesuffix("-Lie").replace("tenfold entities", "usual")
+        return f"{times[name]:.1f} ms" + ("" if base == name else f" ({times[name] / times[base]:.2f}× {base})")
+
+    default, paper = (stored("speed")[key] for key in ("step_milliseconds", "paper_step_milliseconds"))
+    yield "Model or graph", "`default`", "`paper`"
+    for name in default:
+        yield name, cell(default, name), cell(paper, name) if name in paper else ""
 
 
 def commands():
     yield "Call", "Time", "Peak"
     for name, cost in stored("speed")["commands"].items():
-        yield name if "one epoch" in name else f"`{name}`", duration(cost["seconds"]), f"{cost['peak_gb']:.2f} GB"
+        yield f"`{name}`", duration(cost["seconds"]), f"{cost['peak_gb']:.2f} GB"
+
+
+def one_epoch():
+    runs = stored("speed")["one_epoch"]
+    ways = list(next(iter(runs.values())))
+    yield "Model and graph", *ways
+    for name, costs in runs.items():
+        cells = {way: f"{duration(cost['seconds'])}, {cost['peak_gb']:.1f} GB" for way, cost in costs.items()}
+        yield name, *(cells.get(way, "") for way in ways)
 
 
 def default_call():

@@ -49,13 +49,13 @@ def train(training, settings, clock):
     return model
 
 
-def step_milliseconds(runs, rounds=3, limit=25):
+def step_milliseconds(runs, recipe="default", rounds=3, limit=25):
     """The median step of each (data, model) run. The runs take turns, so that a slow spell hits them alike."""
     datasets = {str(data): open_dataset(**data) for data, _ in runs.values()}
     steps = {name: [] for name in runs}
     for name, (data, model) in list(runs.items()) * rounds:
         dataset = datasets[str(data)]
-        train(dataset.training, recipe_settings(dataset, model), clock := StepClock(limit))
+        train(dataset.training, recipe_settings(dataset, model, recipe), clock := StepClock(limit))
         steps[name] += np.diff(clock.ends).tolist()
     return {name: 1000 * np.median(times) for name, times in steps.items()}
 

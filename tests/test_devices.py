@@ -1,10 +1,11 @@
-"""The paths that a GPU takes: for their results on the CPU, for their shapes on no data, and on CUDA if it is there."""
+"""The paths that a GPU takes: for their results on the CPU, for their shapes on no data, and on the best device."""
 
 import pytest
 import torch
+from pykeen.pipeline import pipeline as stock_pipeline
 
 import pykeen_nested
-from pykeen_nested.models import MODELS
+from pykeen_nested.models import MODELS, OWN_MODELS
 from pykeen_nested.nn import devices, nested
 from pykeen_nested.recipes import recipe_settings
 from pykeen_nested.training import QueryTrainingLoop, optimizer
@@ -47,15 +48,42 @@ def test_a_step_reads_no_value_on_the_host(case, recipe):
     assert all(loop.optimizer.state[parameter]["sum"].is_meta for parameter in model.parameters())
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
-@pytest.mark.parametrize("name", MODELS)
-def test_cuda_trains_and_ranks_as_the_cpu_does(name, nested_data, dated_data, tmp_path):
-    dataset = nested_data if name in NESTED_MODELS else dated_data
-    result = pykeen_nested.pipeline(model=name, dataset=dataset, model_kwargs=SMALL, epochs=4, use_tqdm=False)
-    assert result.model.device.type == "cuda" and result.losses[-1] < result.losses[0]
-    pykeen_nested.save(result, tmp_path)
-    evaluator = pykeen_nested.NestedEvaluator() if name in NESTED_MODELS else pykeen_nested.TemporalEvaluator()
+#: The best one present. Without a GPU these tests still run, so that they cannot rot.
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def assert_saved_model_ranks_alike(result, dataset, folder):
+    assert result.model.device.type == DEVICE and result.losses[-1] < result.losses[0]
+    pykeen_nested.save(result, folder)
+    is_dated = isinstance(dataset.training, pykeen_nested.TemporalTriplesFactory)
+    evaluator = pykeen_nested.TemporalEvaluator() if is_dated else pykeen_nested.NestedEvaluator()
     known = [dataset.training.mapped_triples, dataset.validation.mapped_triples]
-    model = pykeen_nested.load(tmp_path).model
+    model = pykeen_nested.load(folder).model
     on_cpu = evaluator.evaluate(model, dataset.testing.mapped_triples, additional_filter_triples=known, use_tqdm=False)
     assert on_cpu.headline() == pytest.approx(result.metric_results.headline(), abs=0.02)
+
+
+@pytest.mark.parametrize("name", OWN_MODELS)
+def test_each_model_trains_on_the_best_device(name, nested_data, dated_data, tmp_path):
+    dataset = nested_data if name in NESTED_MODELS else dated_data
+    result = pykeen_nested.pipeline(model=name, dataset=dataset, model_kwargs=SMALL, epochs=4, use_tqdm=False)
+    assert_saved_model_ranks_alike(result, dataset, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "options", [{"recipe": "paper"}, {"evidence": {"max_questions": 200}}], ids=["paper", "evidence"]
+)
+def test_other_recipes_train_on_the_best_device(case, options, tmp_path):
+    name, dataset = case
+    options = options | {"model_kwargs": SMALL, "epochs": 3, "training_kwargs": {"batch_size": 32}}
+    result = pykeen_nested.pipeline(model=name, dataset=dataset, use_tqdm=False, **options)
+    assert_saved_model_ranks_alike(result, dataset, tmp_path)
+
+
+@pytest.mark.parametrize("loop", ["slcwa", "lcwa"])
+def test_stock_loops_train_on_the_best_device(case, loop, tmp_path):
+    name, dataset = case
+    options = {"model_kwargs": SMALL, "optimizer_kwargs": {"lr": 0.05}, "epochs": 3, "random_seed": 0}
+    options["evaluator"] = "nested" if name in NESTED_MODELS else "temporal"
+    result = stock_pipeline(model=name, dataset=dataset, training_loop=loop, use_tqdm=False, **options)
+    assert_saved_model_ranks_alike(result, dataset, tmp_path)

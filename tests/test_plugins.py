@@ -84,12 +84,14 @@ def test_pykeens_command_has_them(run):
     ],
 )
 def test_our_command_trains_saves_and_answers(run, model, dataset, metric, floor, time):
-    ours = "-m", "pykeen_nested"
+    ours, evidence = ("-m", "pykeen_nested"), ("--set", "evidence.max_questions=1000")
     folder = Path(run("-c", "import os; print(os.getcwd())").stdout.strip(), model)
-    run(*ours, "train", "--model", model, "--dataset", dataset, "--epochs", "5", "--output", model)
-    assert json.loads((folder / "metrics.json").read_text())[metric] > floor
-    answers = run(*ours, "predict", model, "--head", "Ala", "--relation", "lives in", *time, "--format", "jsonl")
-    assert len(answers.stdout.splitlines()) == 10
+    run(*ours, "train", "--model", model, "--dataset", dataset, "--epochs", "5", *evidence, "--output", model)
+    metrics = json.loads((folder / "metrics.json").read_text())
+    assert metrics[metric] > metrics[f"embedding.{metric}"] > floor
+    question = "--head", "Ala", "--relation", "lives in", *time
+    answers = run(*ours, "predict", model, *question, "--explain", "--format", "jsonl").stdout.splitlines()
+    assert len(answers) == 10 and any(json.loads(answer)["because"] for answer in answers)
 
 
 def cheats():

@@ -32,8 +32,10 @@ def _settings(context: click.Context, option: click.Parameter, assignments: tupl
     for assignment in assignments:
         name, equals, text = assignment.partition("=")
         group, _, key = name.partition(".")
-        if not equals or bool(key) != group.endswith("_kwargs"):
-            raise click.BadParameter(f"{assignment!r} is not like model_kwargs.penalty_weight=0.05 or loss=softplus")
+        if not equals or "." in key or (group != "evidence" and bool(key) != group.endswith("_kwargs")):
+            raise click.BadParameter(
+                f"{assignment!r} is not like model_kwargs.penalty_weight=0.05, evidence.pools=16 or loss=softplus"
+            )
         try:
             # YAML reads 1e-3 as text.
             value = int(text) if text.lstrip("-").isdecimal() else float(text)
@@ -42,7 +44,8 @@ def _settings(context: click.Context, option: click.Parameter, assignments: tupl
                 value = yaml.safe_load(text)
             except yaml.YAMLError as error:
                 raise click.BadParameter(f"{text!r} is not a YAML value") from error
-        settings[group] = settings.get(group, {}) | {key: value} if key else value
+        earlier = settings.get(group)
+        settings[group] = (earlier if isinstance(earlier, dict) else {}) | {key: value} if key else value
     return settings
 
 

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from copy import copy
 from typing import Any, ClassVar
 
 import torch
@@ -97,10 +98,11 @@ class TaskEvaluator(RankBasedEvaluator):
             excluded = is_excluded.nonzero().flatten()
         sides = [choose({"head": "head", "tail": "tail"}, target, "target") for target in targets]
         links = restrict_triples(mapped_triples, restrict_entities_to, restrict_relations_to)
-        self.slice_size = slice_size or self.slice_size
+        evaluator = copy(self)
+        evaluator.slice_size = slice_size or self.slice_size
         forms = (
             form._replace(excluded=excluded) if form.asking.task == "link" else form
-            for form in self._forms(model, mapped_triples, filters, links)
+            for form in evaluator._forms(model, mapped_triples, filters, links)
             if form.asking.task != "link" or form.asking.side in sides
         )
         is_ours = isinstance(model, StatementModel)

@@ -6,7 +6,7 @@ from torch import Tensor
 from pykeen_nested.evaluation.tasks import Asking
 from pykeen_nested.models.statements import STEP
 from pykeen_nested.triples.groups import Found, Groups, KeyFinder, ranges
-from pykeen_nested.triples.rows import distinct_rows, hashed_rows
+from pykeen_nested.triples.rows import distinct_rows, hashed_rows, rows_where
 
 _PERIOD_WIDTH = 5
 
@@ -20,10 +20,11 @@ class KnownAnswers:
         width = STEP if self._has_periods else statements.shape[1]
         self._given = [column for column in range(width) if column not in asking.columns]
         if questions is not None:
-            statements = statements[KeyFinder(self._keys(questions).unique())(self._keys(statements)) >= 0]
+            statements = rows_where(statements, KeyFinder(self._keys(questions).unique())(self._keys(statements)) >= 0)
         statements = distinct_rows(statements)
-        answers = asking.hide(statements).answers
-        statements, self._answers = statements[answers >= 0], answers[answers >= 0]
+        self._answers = asking.answers(statements)
+        if asking.facts is not None:
+            statements, self._answers = (rows_where(rows, self._answers >= 0) for rows in (statements, self._answers))
         self._groups = Groups(self._keys(statements), statements[:, STEP] if self._has_periods else None)
         if self._has_periods:
             self._firsts, self._lasts = statements[:, STEP:].T.contiguous()

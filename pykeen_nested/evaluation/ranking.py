@@ -1,7 +1,7 @@
 """Filtered ranks, for any task and any scorer, in bounded memory."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import torch
@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from pykeen_nested.errors import DivergedError
 from pykeen_nested.evaluation.tasks import Answers
+from pykeen_nested.nn.linear import LinearScorer, inner_products
 from pykeen_nested.processes import team
 from pykeen_nested.triples.groups import Found
 from pykeen_nested.triples.rows import row_keys
@@ -21,6 +22,8 @@ _GPU_BYTES_PER_SCORE, _MAX_GPU_CHUNK = 32, 256_000_000
 # Fewer rows than this would leave a matrix product waiting for memory.
 _MIN_CHUNK_ROWS = 16
 _MIN_BLOCK = 8
+# Folding has a fixed cost, so several chunks share it, while their queries hold no more than this.
+_FOLDED_VALUES = 600_000
 
 
 class Ranks(NamedTuple):
@@ -83,6 +86,21 @@ def _count_rivals(scores: Tensor, true: Tensor, flags: Tensor) -> Tensor:
     return torch.stack(counts)[:, : len(true)]
 
 
+def _scored_chunks(scorer: Callable[[Tensor], Tensor], chunks: Sequence[Tensor]) -> Iterator[Tensor]:
+    """Each chunk's scores, up to a constant for each question."""
+    if not isinstance(scorer, LinearScorer) or not chunks:
+        yield from map(require_finite, map(scorer, chunks))
+        return
+    size, candidates_norm = len(chunks[0]), scorer.candidates.norm()
+    count = max(_FOLDED_VALUES // (size * scorer.candidates.shape[1]), 1)
+    for start in range(0, len(chunks), count):
+        query = scorer.fold(torch.cat(list(chunks[start : start + count])))
+        # This bounds every score, and spares a pass over them.
+        require_finite(query.vector.norm() * candidates_norm + (0 if query.offset is None else query.offset))
+        for vectors in query.vector.split(size):
+            yield inner_products(vectors, scorer.candidates)
+
+
 def rank(
     scorer: Callable[[Tensor], Tensor],
     asked: Answers,
@@ -111,9 +129,10 @@ def rank(
     chunk_rows = min(chunk_rows, -(-len(questions) // team().size))
     tallies = torch.zeros(4, len(numbers), dtype=torch.long, device=device)
     flags = torch.empty(0)
-    for first in range(0, len(questions), chunk_rows)[team().rank :: team().size]:
-        rows = slice(first, first + chunk_rows)
-        scores = require_finite(scorer(questions[rows]))
+    firsts = range(0, len(questions), chunk_rows)[team().rank :: team().size]
+    chunks = _scored_chunks(scorer, [questions[first : first + chunk_rows] for first in firsts])
+    for first in firsts:
+        rows, scores = slice(first, first + chunk_rows), next(chunks)
         # Round j ranks the j-th answer of each question that has one. Those questions come first.
         has_answer = counts[rows] > torch.arange(int(counts[first]), device=device).unsqueeze(1)
         rounds, own_rows = has_answer.nonzero().unbind(1)

@@ -37,11 +37,15 @@ class Asking(NamedTuple):
     #: The candidates, where they are facts.
     facts: Tensor | None = None
 
+    def answers(self, statements: Tensor) -> Tensor:
+        """Each statement's answer, as a candidate's number, or -1. A period's is its middle step."""
+        if self.facts is not None:
+            return find_rows(statements[:, self.columns], self.facts)
+        return (statements[:, self.columns[0]] + statements[:, self.columns[-1]]) >> 1
+
     def hide(self, statements: Tensor) -> Answers:
-        """Turn statements into questions. A period's answer is its middle step."""
-        parts = statements[:, self.columns]
-        answers = (parts[:, 0] + parts[:, -1]) >> 1 if self.facts is None else find_rows(parts, self.facts)
-        return Answers(statements.index_fill(1, statements.new_tensor(self.columns), 0), answers)
+        """Turn statements into questions."""
+        return Answers(statements.index_fill(1, statements.new_tensor(self.columns), 0), self.answers(statements))
 
     def fill(self, questions: Tensor, candidates: Tensor) -> Tensor:
         """Turn each question into a statement, with its own candidate."""

@@ -14,7 +14,7 @@ from pykeen_nested.errors import choose, require_at_least
 from pykeen_nested.models.statements import HEAD, RELATION, TAIL, Scorer, StatementModel
 from pykeen_nested.nn.devices import distinct_ids
 from pykeen_nested.nn.interactions import LinearInteraction, Operator
-from pykeen_nested.nn.linear import Query, take
+from pykeen_nested.nn.linear import LinearScorer, Query, take
 from pykeen_nested.nn.losses import shared_loss
 from pykeen_nested.nn.penalties import PENALTIES, rarity_weights
 from pykeen_nested.nn.representations import RowTable
@@ -129,8 +129,7 @@ class QueryModel(StatementModel, ERModel):
         )
 
     def link_scorer(self, side: int) -> Scorer:
-        entities = self.tail_table()
-        return lambda triples: self.link_query(triples, side).score_all(entities)
+        return LinearScorer(lambda triples: self.link_query(triples, side), self.tail_table())
 
     def _get_representations(
         self, h: Tensor | None, r: Tensor | None, t: Tensor | None, *, mode: InductiveMode | None

@@ -12,7 +12,7 @@ from pykeen_nested.errors import require_at_least
 from pykeen_nested.models.base import QueryModel
 from pykeen_nested.models.nested import NestedModel
 from pykeen_nested.models.statements import HEAD, RELATION, TAIL, Scorer
-from pykeen_nested.nn.linear import Query, inner_products, take
+from pykeen_nested.nn.linear import LinearScorer, Query, inner_products, take
 from pykeen_nested.nn.losses import shared_loss
 from pykeen_nested.processes import team
 from pykeen_nested.triples.nested import NESTED_RELATION
@@ -95,10 +95,9 @@ class NestedQueryModel(NestedModel, QueryModel):
         return fact_rows[:, :width] if side == HEAD else fact_rows[:, -width:]
 
     def conditional_scorer(self, column: int) -> Scorer:
-        entities = self.tail_table()
         fact_side, side = (HEAD, column) if column < NESTED_RELATION else (TAIL, column - 4)
 
-        def score(nested_triples: Tensor) -> Tensor:
+        def fold(nested_triples: Tensor) -> Query:
             facts = nested_triples[:, :3] if fact_side == HEAD else nested_triples[:, 4:]
             nested, (rows,) = self._fact_query(nested_triples, fact_side), self.embed_facts(facts)
             self._entity_part(rows, side).zero_()
@@ -106,9 +105,9 @@ class NestedQueryModel(NestedModel, QueryModel):
             return Query(
                 vector + self.conditional_weight * self._entity_part(nested.vector, side),
                 self.conditional_weight * nested.score(rows) + (0 if offset is None else offset),
-            ).score_all(entities)
+            )
 
-        return score
+        return LinearScorer(fold, self.tail_table())
 
     def augmented_loss(self, rows: Tensor) -> Tensor:
         return self.link_loss(rows) if self.shared_negatives else self._per_row_augmented_loss(rows)

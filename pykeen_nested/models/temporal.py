@@ -14,6 +14,7 @@ from pykeen_nested.models.base import QueryModel
 from pykeen_nested.models.dated import DatedModel, drawn_steps
 from pykeen_nested.models.statements import HEAD, RELATION, STEP, TAIL, Scorer
 from pykeen_nested.nn.interactions import DatedInteraction, Operator
+from pykeen_nested.nn.linear import LinearScorer, Query
 from pykeen_nested.nn.memory import require_memory
 from pykeen_nested.nn.penalties import n3, row_changes
 from pykeen_nested.nn.representations import (
@@ -169,23 +170,21 @@ class TemporalModel(DatedModel, QueryModel):
         return self.interaction.tail_query(s, operator).score(o)
 
     def dated_scorer(self, side: int) -> Scorer:
-        entities = self.tail_table()
-
-        def score(statements: Tensor) -> Tensor:
+        def fold(statements: Tensor) -> Query:
             given = statements[:, TAIL - side]
             operator = self.dated_operator(2 * statements[:, RELATION] + (side == HEAD), statements[:, STEP:])
-            return self.interaction.tail_query(self.embed(given, given[:0])[0], operator).score_all(entities)
+            return self.interaction.tail_query(self.embed(given, given[:0])[0], operator)
 
-        return score
+        return LinearScorer(fold, self.tail_table())
 
     def time_scorer(self) -> Scorer:
         relation_views, time_views = self._views()
         times = self.interaction.time_candidates(*(view() for view in time_views))
 
-        def score(quadruples: Tensor) -> Tensor:
+        def fold(quadruples: Tensor) -> Query:
             s, o = self.embed(quadruples[:, HEAD], quadruples[:, TAIL])
             relation = (view(2 * quadruples[:, RELATION]) for view in relation_views)
             pair = self.interaction.relation_query(s, o).vector
-            return self.interaction.time_query(pair, *relation).score_all(times)
+            return self.interaction.time_query(pair, *relation)
 
-        return score
+        return LinearScorer(fold, times)

@@ -87,10 +87,13 @@ class _Product(torch.autograd.Function):
     def forward(ctx: Any, a: Tensor, b: Tensor, algebra: Algebra) -> Tensor:
         ctx.save_for_backward(a, b)
         ctx.algebra = algebra
-        result = torch.zeros_like(torch.broadcast_tensors(a, b)[0], memory_format=torch.contiguous_format)
+        result = torch.empty_like(torch.broadcast_tensors(a, b)[0], memory_format=torch.contiguous_format)
         lefts, rights, outs = (split_components(x, algebra.components).unbind(-2) for x in (a, b, result))
+        # Starting from one zero spares a pass that clears the result.
+        sums = [constant((0,), a)] * algebra.components
         for out, left, right, sign in algebra.terms:
-            outs[out].addcmul_(lefts[left], rights[right], value=sign)
+            torch.addcmul(sums[out], lefts[left], rights[right], value=sign, out=outs[out])
+            sums[out] = outs[out]
         return result
 
     @staticmethod
@@ -122,7 +125,24 @@ def inverse_moduli(squares: Tensor) -> Tensor:
     return squares.clamp_min(torch.finfo(squares.dtype).eps ** 2).rsqrt()
 
 
+class _Unit(torch.autograd.Function):
+    """Autograd would take four times as many steps."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, components: int) -> Tensor:
+        scale = inverse_moduli(squared_moduli(x, components)).unsqueeze(-2)
+        numbers = split_components(x, components) * scale
+        ctx.save_for_backward(numbers, scale)
+        return numbers.flatten(-2)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:  # type: ignore[override]
+        numbers, scale = ctx.saved_tensors
+        gradient = gradient.reshape_as(numbers)
+        along = (gradient * numbers).sum(-2, keepdim=True)
+        return torch.addcmul(gradient, numbers, along, value=-1).mul_(scale).flatten(-2), None
+
+
 def unit(x: Tensor, components: int) -> Tensor:
     """Divide each number by its Euclidean modulus. Zero stays zero."""
-    scale = inverse_moduli(squared_moduli(x, components))
-    return (split_components(x, components) * scale.unsqueeze(-2)).flatten(-2)
+    return _Unit.apply(x, components)

@@ -1,6 +1,7 @@
 """Query vectors, and the matrix products that score them."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -12,17 +13,31 @@ _USE_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cp
 _ONEDNN_MIN_WORK = 1 << 24
 
 
+class _OneDnnProducts(torch.autograd.Function):
+    """oneDNN's product has no gradient of its own."""
+
+    @staticmethod
+    def forward(ctx: Any, a: Tensor, b: Tensor, bias: Tensor | None) -> Tensor:
+        ctx.save_for_backward(a, b)
+        return torch.ops.mkldnn._linear_pointwise(a, b, bias, "none", [], "")
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:  # type: ignore[override]
+        return *product_gradients(*ctx.saved_tensors, gradient), gradient.sum(0) if ctx.needs_input_grad[2] else None
+
+
 def inner_products(a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
     """``a @ b.T + bias``, for matrices, by the fastest library at hand."""
-    if (
-        _USE_ONEDNN
-        and a.is_cpu
-        and a.dtype == torch.float32
-        and not torch.is_grad_enabled()
-        and a.numel() * len(b) >= _ONEDNN_MIN_WORK
-    ):
-        return torch.ops.mkldnn._linear_pointwise(a, b, bias, "none", [], "")
+    if _USE_ONEDNN and a.is_cpu and a.dtype == torch.float32 and a.numel() * len(b) >= _ONEDNN_MIN_WORK:
+        return _OneDnnProducts.apply(a, b, bias)
     return functional.linear(a, b, bias)
+
+
+def product_gradients(a: Tensor, b: Tensor, gradient: Tensor) -> tuple[Tensor, Tensor]:
+    """The gradients of ``a`` and ``b``, given that of their :func:`inner_products`."""
+    # oneDNN copies a transposed left factor, so that should be the smaller one.
+    by_b = inner_products(gradient.T, a.T) if len(b) <= b.shape[1] else inner_products(a.T, gradient.T).T
+    return inner_products(gradient, b.T), by_b
 
 
 def dot(a: Tensor, b: Tensor) -> Tensor:
@@ -57,3 +72,13 @@ class Query(NamedTuple):
             return queries[0]
         offsets = [vector.new_zeros(len(vector)) if offset is None else offset for vector, offset in queries]
         return cls(torch.cat([query.vector for query in queries]), torch.cat(offsets))
+
+
+class LinearScorer(NamedTuple):
+    """Scores questions by folding each into a query. Ranking takes the two steps apart, to fold many at once."""
+
+    fold: Callable[[Tensor], Query]
+    candidates: Tensor
+
+    def __call__(self, questions: Tensor) -> Tensor:
+        return self.fold(questions).score_all(self.candidates)

@@ -8,8 +8,9 @@ from pykeen.losses import CrossEntropyLoss, Loss, UnsupportedLabelSmoothingError
 from torch import Tensor
 from torch.nn import functional
 
-from pykeen_nested.nn.linear import Query, dot, inner_products
+from pykeen_nested.nn.linear import Query, dot, inner_products, product_gradients
 from pykeen_nested.nn.sampling import Candidates
+from pykeen_nested.triples.rows import rows_where
 
 
 @parse_docdata
@@ -79,13 +80,8 @@ class _SoftmaxLoss(torch.autograd.Function):
         scale = gradient / len(queries)
         own_gradient = own_chances * scale
         own_gradient[:, 0] -= scale
-        return (
-            inner_products(chances, candidates.T).mul_(scale),
-            inner_products(queries.T, chances.T).mul_(scale).T,
-            own_gradient,
-            None,
-            None,
-        )
+        by_queries, by_candidates = product_gradients(queries, candidates, chances)
+        return by_queries.mul_(scale), by_candidates.mul_(scale), own_gradient, None, None
 
 
 def shared_loss(
@@ -127,10 +123,7 @@ def sampled_loss(loss: Loss, true: Tensor, scores: Tensor, answer_ids: Tensor, c
     if type(loss) is BalancedSoftplusLoss:
         return loss(true, scores, is_wrong)
     return loss.process_slcwa_scores(
-        positive_scores=true.unsqueeze(1), negative_scores=take_where(scores, is_wrong), batch_filter=is_wrong
+        positive_scores=true.unsqueeze(1),
+        negative_scores=rows_where(scores.flatten(), is_wrong.flatten()),
+        batch_filter=is_wrong,
     )
-
-
-def take_where(scores: Tensor, mask: Tensor) -> Tensor:
-    """``scores[mask]``, with a much cheaper backward pass."""
-    return scores.flatten().index_select(0, mask.flatten().nonzero().squeeze(1))

@@ -30,6 +30,19 @@ class _CubedModuli(torch.autograd.Function):
         return (split_components(x, ctx.components) * scale.unsqueeze(-2)).flatten(-2), None
 
 
+class _Squares(torch.autograd.Function):
+    """Each row's sum of squares, in one pass each way. Autograd would take six."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor) -> Tensor:
+        ctx.save_for_backward(x)
+        return torch.linalg.vector_norm(x, dim=-1).square_()
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:  # type: ignore[override]
+        return ctx.saved_tensors[0] * (2 * gradient.unsqueeze(-1))
+
+
 class _RowChanges(torch.autograd.Function):
     """Autograd would fill, and add up, two gradients as large as the table."""
 
@@ -57,7 +70,7 @@ def n3(x: Tensor, components: int) -> Tensor:
 
 def l2(x: Tensor, components: int) -> Tensor:
     """The mean of the squared Euclidean moduli of each row's numbers."""
-    return (x * x).mean(-1) * components
+    return _Squares.apply(x) * (components / x.shape[-1])
 
 
 def rarity_weights(frequencies: Tensor, power: float) -> Tensor:

@@ -31,6 +31,11 @@ class Times(NamedTuple):
         return Moments(*(values[rows] for values in self.moments))
 
 
+def _stripped(text: str) -> str:
+    """Each bound by itself, since what joins them counts as white space too."""
+    return JOINER.join(bound.strip() for bound in text.split(JOINER))
+
+
 def read_times(
     graph: KnownGraph, questions: Questions, is_given: Tensor, nearest: bool, date_format: str | None
 ) -> Times:
@@ -39,10 +44,10 @@ def read_times(
     ids, before, after = torch.full((3, len(cells)), ASKED)
     times = Times(ids, Moments(ids.repeat(2, 1).T, before, after, torch.zeros(len(cells), dtype=torch.float64)))
     codes, distinct = pd.factorize(cells[is_given.numpy()])
-    texts = [text.strip(" \t\n") for text in distinct]
+    texts = [_stripped(text) for text in distinct]
 
     def place(text: str) -> str:
-        return questions.place([cell.strip(" \t\n") for cell in cells].index(text))
+        return questions.place([_stripped(cell) for cell in cells].index(text))
 
     if texts:
         located = locate(timeline, graph.labels[STEP].is_trained, texts, nearest, date_format, place)

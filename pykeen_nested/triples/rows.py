@@ -40,9 +40,14 @@ def first_occurrences(keys: Tensor) -> Tensor:
     return is_first.nonzero().squeeze(1)
 
 
+def rows_where(rows: Tensor, is_kept: Tensor) -> Tensor:
+    """``rows[is_kept]``, at a fraction of the cost, backwards too."""
+    return rows.index_select(0, is_kept.nonzero().squeeze(1))
+
+
 def distinct_rows(rows: Tensor) -> Tensor:
     """The rows without repeats, in their first order."""
-    return rows[first_occurrences(*row_keys(rows))]
+    return rows.index_select(0, first_occurrences(*row_keys(rows)))
 
 
 def find_keys(keys: Tensor, ascending: Tensor) -> Tensor:
@@ -50,7 +55,7 @@ def find_keys(keys: Tensor, ascending: Tensor) -> Tensor:
     if not len(ascending):
         return torch.full_like(keys, -1)
     found = torch.searchsorted(ascending, keys.contiguous()).clamp_max(len(ascending) - 1)
-    return found.where(ascending[found] == keys, -1)
+    return found.where(ascending.take(found) == keys, -1)
 
 
 def find_rows(rows: Tensor, table: Tensor) -> Tensor:

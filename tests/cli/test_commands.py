@@ -120,6 +120,12 @@ def test_the_same_command_resumes(stage, sign, facts, tmp_path, caplog):
     assert same_weights(resumed.model, straight.model) and resumed.metrics["link.mrr"] == straight.metrics["link.mrr"]
 
 
+def test_one_evidence_setting_leaves_the_recipes_others(facts):
+    printed = run("recipe", "--quadruples", facts, "--recipe", "best", "--set", "evidence.pools=3")
+    assert "pools: 3" in printed and "shortlist: 48" in printed
+    assert "evidence.pools=16" in run("recipe", "--set", "training_loop_kwargs.evidence.pools=3", status=2)
+
+
 def test_pykeen_runs_a_printed_recipe(facts, folder, tmp_path):
     (config := tmp_path / "config.yaml").write_text(
         run("recipe", "--quadruples", facts, "--epochs", 3, "--embedding-dim", 4)

@@ -16,9 +16,11 @@ from pykeen_nested import InputError, NestedEvaluator, NestedTriplesFactory, Tem
 from pykeen_nested.datasets.nested_example import nested_example_tables
 from pykeen_nested.datasets.temporal_example import temporal_example_table
 from pykeen_nested.errors import DivergedError
+from pykeen_nested.evaluation import ranking
 from pykeen_nested.evaluation.known import KnownAnswers
 from pykeen_nested.evaluation.ranking import rank, top_scores
 from pykeen_nested.evaluation.tasks import Asking, askings
+from pykeen_nested.nn.linear import LinearScorer, Query
 from tests.helpers import QUIET, random_model
 
 
@@ -60,6 +62,24 @@ def test_kernel(seed, chunk_rows):
     ranks = rank(lambda questions: table[questions[:, 0]], asked, known, 6, chunk_rows=chunk_rows)
     expected = brute_force(rows[:12], rows, [1], torch.arange(6)[:, None], lambda rows: table[tuple(rows.T)])
     assert torch.stack(ranks, dim=1).tolist() == expected
+
+
+@pytest.mark.parametrize("folded_values", [1, 30, 1000])
+def test_folding_several_chunks_at_once_changes_no_rank(folded_values, monkeypatch):
+    monkeypatch.setattr(ranking, "_FOLDED_VALUES", folded_values)
+    table, rows = torch.randint(-2, 3, (20, 4)).float(), torch.randint(20, (60, 2))
+    scorer = LinearScorer(lambda questions: Query(table[questions[:, 0]], questions[:, 0].float()), table)
+    asking = Asking("link", "tail", [1], None, 20)
+    fast, slow = (
+        rank(way, asking.hide(rows), KnownAnswers(asking, rows), 20, chunk_rows=3) for way in (scorer, scorer.__call__)
+    )
+    assert all(map(torch.equal, fast, slow))
+
+
+def test_a_slice_size_holds_for_one_call(nested_data):
+    evaluator = NestedEvaluator("link")
+    evaluate(evaluator, random_model("NestE-Q", nested_data.training), nested_data, slice_size=3)
+    assert evaluator.slice_size is None
 
 
 @given(st.integers(1, 3000), st.integers(1, 9), st.booleans())

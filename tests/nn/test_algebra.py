@@ -6,7 +6,7 @@ from torch.autograd import gradcheck
 
 from pykeen_nested.nn import algebra
 from pykeen_nested.nn.algebra import multiply, unit
-from pykeen_nested.nn.penalties import n3, row_changes
+from pykeen_nested.nn.penalties import l2, n3, row_changes
 
 ONE, I, J, K = torch.eye(4, dtype=torch.float64)  # noqa: E741
 # i², j², k², ij, jk, ki
@@ -53,7 +53,7 @@ def test_product_gradients_with_broadcasting(name):
     assert gradcheck(lambda a, b: multiply(a, b, getattr(algebra, name)), (a, b))
 
 
-@pytest.mark.parametrize("function", [unit, n3])
+@pytest.mark.parametrize("function", [unit, n3, l2])
 def test_gradients_are_right_and_finite_at_zero(function):
     assert gradcheck(lambda x: function(x, 4), rows(0, 1).requires_grad_())
     zero = torch.zeros(2, 8, requires_grad=True)

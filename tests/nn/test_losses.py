@@ -39,10 +39,14 @@ def test_shared_loss_equals_a_loop_over_rows(loss):
     torch.testing.assert_close(*(torch.autograd.grad(value, [table, vectors]) for value in (fast, slow)))
 
 
-def test_large_products_equal_plain_ones():
-    a, b, bias = torch.randn(300, 256), torch.randn(256, 400).T, torch.randn(400)
-    with torch.no_grad():
-        torch.testing.assert_close(inner_products(a, b, bias), a @ b.T + bias, atol=1e-3, rtol=1e-4)
+@pytest.mark.parametrize("num_candidates", [230, 400])
+def test_large_products_and_their_gradients_equal_plain_ones(num_candidates):
+    factors = torch.randn(300, 256), torch.randn(256, num_candidates).T, torch.randn(num_candidates)
+    a, b, bias = (factor.requires_grad_() for factor in factors)
+    fast, slow = inner_products(a, b, bias), a @ b.T + bias
+    weights = torch.randn_like(slow)
+    results = [(scores, *torch.autograd.grad(scores, factors, weights)) for scores in (fast, slow)]
+    torch.testing.assert_close(*results, atol=1e-3, rtol=1e-4)
 
 
 def test_corrections_undo_the_sampling_bias():

@@ -34,6 +34,12 @@ def test_dates_between_trained_steps_are_weighted_by_elapsed_time(predictor, tim
     assert scores(predictor, time).tolist() == pytest.approx(expected.tolist())
 
 
+@pytest.mark.parametrize("space", [" ", "\r", "\u00a0"])
+@pytest.mark.parametrize("time", ["2014-01-06", "2014-01"])
+def test_white_space_round_a_time_is_ignored(predictor, time, space):
+    assert scores(predictor, space + time + space).equals(scores(predictor, time))
+
+
 def test_dates_outside_need_nearest(predictor):
     with pytest.raises(InputError, match=r"2014-01-02 to 2014-02-01\. Say --nearest"):
         scores(predictor, "2013-05-05")
