@@ -112,6 +112,18 @@ def dated_models():
             yield model, dataset, *cells, *_gain(*map(_seeds, names))
 
 
+def dated_tuning():
+    def settings(trial):
+        return trial["model.penalty_weight"], trial["model.time_penalty_weight"]
+
+    models = [model + suffix for model in published.DATED["ICEWS14"] for suffix in ("", "-Lie")]
+    searches = {model: sorted(stored(f"tuning/{model}_ICEWS14")["trials"], key=settings) for model in models}
+    yield "N3, time penalty", *("{}, {}".format(*settings(trial)) for trial in searches[models[0]])
+    for model, trials in searches.items():
+        values = [trial["validation"] for trial in trials]
+        yield model, *(f"**{_short(value)}**" if value == max(values) else _short(value) for value in values)
+
+
 def withheld():
     yield "The completed facts", "MRR", "Hits@1", "Hits@10"
     for title, name in {"are training facts": "NestE-SB_DBHE", "are withheld": "withheld"}.items():

@@ -97,10 +97,9 @@ def store(name, record):
 
 
 def stored(name):
-    """A stored run, or None."""
-    return next(
-        (json.loads(path.read_text()) for path in RESULTS.rglob(f"{name}.json") if path.parent.name != "tuning"), None
-    )
+    """A stored record, such as ``speed`` or ``tuning/TeLM_ICEWS14``, or a run. None if there is none."""
+    paths = (folder / f"{name}.json" for folder in (RESULTS, RESULTS / "runs"))
+    return next((json.loads(path.read_text()) for path in paths if path.exists()), None)
 
 
 def duration(seconds):
