@@ -112,12 +112,16 @@ def dated_models():
             yield model, dataset, *cells, *_gain(*map(_seeds, names))
 
 
+def tuning_trials(model):
+    return [trial for part in ("", "_0.02") for trial in stored(f"tuning/{model}_ICEWS14{part}")["trials"]]
+
+
 def dated_tuning():
     def settings(trial):
         return trial["model.penalty_weight"], trial["model.time_penalty_weight"]
 
     models = [model + suffix for model in published.DATED["ICEWS14"] for suffix in ("", "-Lie")]
-    searches = {model: sorted(stored(f"tuning/{model}_ICEWS14")["trials"], key=settings) for model in models}
+    searches = {model: sorted(tuning_trials(model), key=settings) for model in models}
     yield "N3, time penalty", *("{}, {}".format(*settings(trial)) for trial in searches[models[0]])
     for model, trials in searches.items():
         values = [trial["validation"] for trial in trials]

@@ -1,4 +1,7 @@
-"""Grid searches on validation data, by PyKEEN's HPO: python -m benchmarks.tuning best:DBHE TeLM:ICEWS14"""
+"""Grid searches on validation data, by PyKEEN's HPO: python -m benchmarks.tuning best:DBHE TeLM:ICEWS14
+
+Where a grid's best is at its edge, TeLM:ICEWS14:0.02 searches at another N3 weight.
+"""
 
 import sys
 
@@ -15,8 +18,9 @@ SEARCHES = {
 }
 
 
-def search(model, name):
+def search(model, name, penalty_weight=None):
     (grid, epochs), dataset = SEARCHES[name], load_dataset(dataset=name)
+    grid = grid | ({"penalty_weight": [float(penalty_weight)]} if penalty_weight else {})
     chosen = {"recipe": "best", "evidence": {"max_link_questions": 30_000, "max_questions": 8_000}}
     settings = recipe_settings(dataset, epochs=epochs, **chosen if model == "best" else {"model": model})
     settings["stopper_kwargs"]["frequency"] = epochs
