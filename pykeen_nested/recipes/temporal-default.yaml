@@ -23,12 +23,15 @@ pipeline:
   stopper_kwargs: {metric: link.mrr, frequency: 26, patience: 3, relative_delta: 0}
   random_seed: 0
 overrides:
-  - when: {model: [TComplEx, TeLM, TeLM-Lie]}
+  - when: {model: [TComplEx, TComplEx-Lie, TeLM, TeAST, TeAST-Lie]}
     pipeline:
-      model_kwargs: {time_penalty_weight: 0.15}
+      model_kwargs: {penalty_weight: 0.02}
   - when: {model: [TeLM, TeLM-Lie]}
     pipeline:
-      model_kwargs: {penalty_weight: 0.005}
+      model_kwargs: {time_penalty_weight: 0.15}
+  - when: {model: [TeAST], rows_per_entity: [0, 20]}
+    pipeline:
+      model_kwargs: {time_penalty_weight: 0.15}
   - when: {rows_per_entity: [20, .inf]}
     pipeline:
       model_kwargs: {penalty_weight: 0.004}
