@@ -9,12 +9,12 @@ from pykeen.hpo import hpo_pipeline
 
 from benchmarks.records import store
 from pykeen_nested.recipes import load_dataset, recipe_settings
-from pykeen_nested.recipes.experiments import EXPERIMENTS, search_settings
+from pykeen_nested.recipes.experiments import search_settings
 
 #: The grid and the epochs of a trial, for each dataset. All models get the same.
 SEARCHES = {
     "DBHE": ({"embedding_dim": [64, 128], "penalty_weight": [0.1, 0.2]}, 12),
-    "ICEWS14": (EXPERIMENTS["lie-map"].grid, 16),
+    "ICEWS14": ({"penalty_weight": [0.005, 0.01], "time_penalty_weight": [0.04, 0.15]}, 16),
 }
 
 

@@ -148,11 +148,11 @@ def compare(directory: str | os.PathLike, metric: str | None = None, baseline: s
     """
     runs = read_runs(directory)
     known = [name for name in runs if "." in name]
-    metrics = (
-        [name for name in known if name.endswith(".mrr")]
-        if metric is None
-        else [metric if "." in metric else f"link.{metric}"]
-    )
+    if not known:
+        raise InputError(f"No run in {directory} has test results. Name a folder of runs that were evaluated.")
+    metrics = [name for name in known if name.endswith(".mrr")] or known
+    if metric is not None:
+        metrics = [metric if "." in metric else f"link.{metric}"]
     if metrics[0] not in known:
         raise InputError(f"No run has the metric {metric!r}. Choose one of: {', '.join(known)}.")
     rows = []

@@ -31,7 +31,7 @@ class Experiment(NamedTuple):
 
 _NESTE = [name for name in OWN_MODELS if name.startswith("NestE")]
 _DATED = [name + suffix for name in ("TComplEx", "TNTComplEx", "TeLM", "TeAST") for suffix in ("", "-Lie")]
-_PENALTIES = {"penalty_weight": [0.005, 0.01], "time_penalty_weight": [0.04, 0.15]}
+_PENALTIES = {"penalty_weight": [0.005, 0.01, 0.02], "time_penalty_weight": [0.04, 0.15]}
 EXPERIMENTS = {
     "algebras": Experiment("Algebra by translation", "ablation", "DBHE", _NESTE),
     "no-nesting": Experiment("Without nested triples", "run", "DBHE", ["NestE-QB"], {"nested_weight": 0.0}),

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import pytest
 import torch
 from click.testing import CliRunner
+from pykeen.hpo import hpo_pipeline
 from scipy import stats
 
 import pykeen_nested
@@ -14,7 +15,7 @@ from pykeen_nested import InputError, Predictor, analysis
 from pykeen_nested.cli import main
 from pykeen_nested.datasets.nested_example import nested_example_tables
 from pykeen_nested.nn import lie_map
-from pykeen_nested.storage import TrainedModel
+from pykeen_nested.storage import TrainedModel, write_model
 from tests.helpers import QUIET, random_model
 
 HOSTILE = ["<script>alert(1)</script>", r"$\frac{$ & \"", "</td></table><img src=x>", "長" * 300, "\x1b[31m\u202e"]
@@ -106,3 +107,16 @@ def test_a_folder_of_runs(tmp_path, dated_data):
     assert "MRR against rank" in analysis.report(tmp_path)
     with pytest.raises(InputError, match="no runs"):
         analysis.compare(tmp_path / "missing")
+
+
+def test_a_search_on_another_metric_is_compared_on_that(tmp_path):
+    options = {"model": "TComplEx", "model_kwargs": {"embedding_dim": 2}, "training_loop": "query", "epochs": 1}
+    search = hpo_pipeline(dataset="TemporalExample", **options, evaluator="temporal", metric="link.hits@10", n_trials=1)
+    search.save_to_directory(tmp_path)
+    assert analysis.compare(tmp_path)["mean"].tolist() == pytest.approx([search.study.best_value])
+
+
+def test_runs_without_results_get_a_message(dated_data, tmp_path):
+    write_model(TrainedModel.of(random_model("TComplEx", dated_data.training), dated_data.training), tmp_path, False)
+    with pytest.raises(InputError, match="has test results"):
+        analysis.compare(tmp_path)

@@ -1,3 +1,6 @@
+from types import SimpleNamespace
+from unittest.mock import Mock
+
 import pytest
 import torch
 import yaml
@@ -6,9 +9,10 @@ from pykeen.hpo import hpo_pipeline
 from pykeen.pipeline import pipeline_from_config
 from pykeen.triples import CoreTriplesFactory
 
-from pykeen_nested import InputError
+from benchmarks.accuracy_tables import tuning_trials
+from pykeen_nested import InputError, TemporalTriplesFactory
 from pykeen_nested.recipes import RECIPE_FOLDER, load_dataset, recipe_settings
-from tests.helpers import QUIET
+from tests.helpers import QUIET, TEMPORAL_MODELS
 
 
 @pytest.mark.parametrize("path", sorted(RECIPE_FOLDER.glob("*.yaml")), ids=lambda path: path.stem)
@@ -21,6 +25,15 @@ def test_recipes_are_pykeen_configs(path):
     result = pipeline_from_config(config, epochs=1, **QUIET)
     tasks = ["link", "triple", "conditional"] if is_nested else ["link", "time"]
     assert result.metric_results.tasks == tasks + [f"embedding.{task}" for task in tasks if "best" in path.stem]
+
+
+@pytest.mark.parametrize("model", TEMPORAL_MODELS)
+def test_a_dated_models_penalties_won_its_stored_search(model):
+    like_icews14 = SimpleNamespace(training=Mock(TemporalTriplesFactory, num_triples=72_826), num_entities=7_128)
+    like_icews14.validation = None
+    settings = recipe_settings(like_icews14, model)["model_kwargs"]
+    winner = max(tuning_trials(model), key=lambda trial: trial["validation"])
+    assert all(settings[name] == winner[f"model.{name}"] for name in ("penalty_weight", "time_penalty_weight"))
 
 
 def test_the_data_chooses_the_model(nested_data, dated_data):
