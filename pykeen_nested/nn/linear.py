@@ -1,6 +1,7 @@
 """Query vectors, and the matrix products that score them."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import torch
@@ -23,7 +24,8 @@ class _OneDnnProducts(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:  # type: ignore[override]
-        return *product_gradients(*ctx.saved_tensors, gradient), gradient.sum(0) if ctx.needs_input_grad[2] else None
+        a, b = ctx.saved_tensors
+        return *product_gradients(a, b, gradient), gradient.sum(0) if ctx.needs_input_grad[2] else None
 
 
 def inner_products(a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -74,7 +76,8 @@ class Query(NamedTuple):
         return cls(torch.cat([query.vector for query in queries]), torch.cat(offsets))
 
 
-class LinearScorer(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class LinearScorer:
     """Scores questions by folding each into a query. Ranking takes the two steps apart, to fold many at once."""
 
     fold: Callable[[Tensor], Query]
