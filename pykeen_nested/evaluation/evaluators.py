@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from copy import copy
 from typing import Any, ClassVar
 
 import torch
@@ -51,7 +50,9 @@ class TaskEvaluator(RankBasedEvaluator):
         ]
 
     @abstractmethod
-    def _forms(self, model: Model, triples: Tensor, filters: Sequence[Tensor], links: Tensor) -> Iterator[Form]:
+    def _forms(
+        self, model: Model, triples: Tensor, filters: Sequence[Tensor], links: Tensor, slice_size: int | None
+    ) -> Iterator[Form]:
         """The forms of the chosen tasks.
 
         :param filters: the factories' own tensors, which include ``triples``
@@ -59,7 +60,12 @@ class TaskEvaluator(RankBasedEvaluator):
         """
 
     def _link_forms(
-        self, model: Model, links: Tensor, filters: Sequence[Tensor], labels: Sequence[str] | None
+        self,
+        model: Model,
+        links: Tensor,
+        filters: Sequence[Tensor],
+        labels: Sequence[str] | None,
+        slice_size: int | None,
     ) -> Iterator[Form]:
         if "link" not in self.tasks:
             return
@@ -67,7 +73,7 @@ class TaskEvaluator(RankBasedEvaluator):
         if isinstance(model, StatementModel):
             yield from forms_of(model, links, known, labels)
         else:
-            for asking in stock_link_askings(model, self.slice_size):
+            for asking in stock_link_askings(model, slice_size):
                 yield Form(asking, links, known, links[:, RELATION], labels)
 
     def evaluate(  # type: ignore[override]
@@ -98,11 +104,9 @@ class TaskEvaluator(RankBasedEvaluator):
             excluded = is_excluded.nonzero().flatten()
         sides = [choose({"head": "head", "tail": "tail"}, target, "target") for target in targets]
         links = restrict_triples(mapped_triples, restrict_entities_to, restrict_relations_to)
-        evaluator = copy(self)
-        evaluator.slice_size = slice_size or self.slice_size
         forms = (
             form._replace(excluded=excluded) if form.asking.task == "link" else form
-            for form in evaluator._forms(model, mapped_triples, filters, links)
+            for form in self._forms(model, mapped_triples, filters, links, slice_size or self.slice_size)
             if form.asking.task != "link" or form.asking.side in sides
         )
         is_ours = isinstance(model, StatementModel)
@@ -122,7 +126,9 @@ class NestedEvaluator(TaskEvaluator):
 
     all_tasks = ("link", "triple", "conditional")
 
-    def _forms(self, model: Model, triples: Tensor, filters: Sequence[Tensor], links: Tensor) -> Iterator[Form]:
+    def _forms(
+        self, model: Model, triples: Tensor, filters: Sequence[Tensor], links: Tensor, slice_size: int | None
+    ) -> Iterator[Form]:
         if isinstance(model, DatedModel):
             raise InputError('This model has dated facts, not nested ones. Use evaluator="temporal".')
         split = attached(triples, NestedSplit)
@@ -132,7 +138,7 @@ class NestedEvaluator(TaskEvaluator):
                 "The splits have different vocabularies, so their ids do not match. Read the files together, with "
                 "NestedTriplesFactory.from_paths(training, validation, testing), or split one factory."
             )
-        yield from self._link_forms(model, links, filters, split and labels_in_order(split.relation_to_id))
+        yield from self._link_forms(model, links, filters, split and labels_in_order(split.relation_to_id), slice_size)
         if not (isinstance(model, NestedModel) and model.answers_nested) or self.tasks == ["link"]:
             return
         if split is None:
@@ -147,18 +153,20 @@ class TemporalEvaluator(TaskEvaluator):
 
     all_tasks = ("link", "time")
 
-    def _forms(self, model: Model, triples: Tensor, filters: Sequence[Tensor], links: Tensor) -> Iterator[Form]:
+    def _forms(
+        self, model: Model, triples: Tensor, filters: Sequence[Tensor], links: Tensor, slice_size: int | None
+    ) -> Iterator[Form]:
         vocabulary = attached(triples, DatedVocabulary)
         if vocabulary is None:
             if isinstance(model, DatedModel):
                 raise InputError("These triples come without dates. " + _LOST_ATTACHMENT.format(what="timeline"))
-            yield from self._link_forms(model, links, filters, None)
+            yield from self._link_forms(model, links, filters, None, slice_size)
             return
         others = [attached(tensor, DatedVocabulary) or vocabulary for tensor in filters]
         vocabulary.require_same(*others, model.vocabulary if isinstance(model, DatedModel) else vocabulary)
         if not isinstance(model, DatedModel):
             relations = vocabulary.pairs[:, 0].to(model.device)
-            for form in self._link_forms(model, links, filters, vocabulary.relations):
+            for form in self._link_forms(model, links, filters, vocabulary.relations, slice_size):
                 yield form._replace(relations=relations[form.relations])
             return
         known = vocabulary.quadruples(_union(filters, triples).cpu()).to(model.device)

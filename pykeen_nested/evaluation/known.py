@@ -1,11 +1,10 @@
 """The true answers to questions, which are no rivals of the one that is being ranked."""
 
-import torch
 from torch import Tensor
 
 from pykeen_nested.evaluation.tasks import Asking
 from pykeen_nested.models.statements import STEP
-from pykeen_nested.triples.groups import Found, Groups, KeyFinder, ranges
+from pykeen_nested.triples.groups import Found, Groups, KeyFinder, distinct_pairs, ranges
 from pykeen_nested.triples.rows import distinct_rows, hashed_rows, rows_where
 
 _PERIOD_WIDTH = 5
@@ -47,4 +46,4 @@ class KnownAnswers:
             owners, rows = self._groups.between(groups, questions[:, STEP] - self._longest, questions[:, -1])
             overlaps = self._lasts[rows] >= questions[owners, STEP]
             owners, answers = owners[overlaps], self._answers[rows[overlaps]]
-        return Found(*distinct_rows(torch.stack([owners, answers], dim=1)).T)
+        return distinct_pairs(Found(owners, answers))

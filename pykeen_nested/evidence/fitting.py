@@ -16,13 +16,13 @@ from pykeen_nested.errors import InputError, choose, require_at_least
 from pykeen_nested.evaluation.known import KnownAnswers
 from pykeen_nested.evaluation.ranking import require_finite, rows_per_chunk, top_scores
 from pykeen_nested.evaluation.tasks import TASKS_BY_WIDTH, Asking, askings
-from pykeen_nested.evidence.hearing import Evidence, distinct_pairs, on_cpu, shortlist
+from pykeen_nested.evidence.hearing import Evidence, on_cpu, shortlist
 from pykeen_nested.evidence.votes import Witness
 from pykeen_nested.evidence.weights import VoteWeights
 from pykeen_nested.models.statements import StatementModel
 from pykeen_nested.processes import team
 from pykeen_nested.triples.base import statement_tables
-from pykeen_nested.triples.groups import Found
+from pykeen_nested.triples.groups import Found, distinct_pairs
 
 logger = logging.getLogger(__name__)
 

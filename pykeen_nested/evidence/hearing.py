@@ -15,7 +15,7 @@ from pykeen_nested.evidence.votes import Witness
 from pykeen_nested.evidence.weights import VoteWeights
 from pykeen_nested.models.statements import Scorer
 from pykeen_nested.triples.base import statement_tables
-from pykeen_nested.triples.groups import Found
+from pykeen_nested.triples.groups import Found, concatenated, distinct_pairs
 from pykeen_nested.triples.rows import row_keys
 from pykeen_nested.triples.temporal import TemporalTriplesFactory, widened
 
@@ -23,7 +23,6 @@ from pykeen_nested.triples.temporal import TemporalTriplesFactory, widened
 ITSELF = -1
 # Votes are held for this many questions at once.
 _BATCH_SIZE = 256
-_CANDIDATE_BITS = 32
 
 
 class Terms(NamedTuple):
@@ -36,25 +35,9 @@ class Terms(NamedTuple):
     values: Tensor
 
 
-def _joined(*parts: Terms) -> Terms:
-    return Terms(*map(torch.cat, zip(*parts, strict=True)))
-
-
 def _in_own_order(rows: Tensor) -> Tensor:
     """So that nothing depends on the order of a file's rows."""
     return rows[row_keys(rows)[0].argsort()]
-
-
-def distinct_pairs(*parts: Found, without: Found | None = None) -> Found:
-    """Each pair of a question and a candidate once, in order."""
-
-    def keys(pairs: Found) -> Tensor:
-        return pairs.owners << _CANDIDATE_BITS | pairs.rows
-
-    kept = torch.cat([keys(part) for part in parts]).unique()
-    if without is not None:
-        kept = kept[~torch.isin(kept, keys(without))]
-    return Found(kept >> _CANDIDATE_BITS, kept & (1 << _CANDIDATE_BITS) - 1)
 
 
 def shortlist(witness: Witness, asking: Asking, questions: Tensor, scores: Tensor, size: int) -> Found:
@@ -140,7 +123,7 @@ class Evidence:
                     cited.append(Terms(owners[about], candidates[about], facts, values))
             # A training fact is its own witness, and as good a one as any rival has.
             own = Terms(*trained, torch.full_like(trained.owners, ITSELF), best[trained.owners])
-            return _joined(*totals, own), _joined(*cited, own) if by_fact else None
+            return concatenated(*totals, own), concatenated(*cited, own) if by_fact else None
 
         return hear
 

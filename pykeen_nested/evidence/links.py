@@ -9,7 +9,7 @@ from torch import Tensor
 
 from pykeen_nested.evidence.votes import Testimony, Votes, rough
 from pykeen_nested.models.statements import HEAD, TAIL
-from pykeen_nested.triples.groups import Found, Groups
+from pykeen_nested.triples.groups import Found, Groups, concatenated
 
 
 class Edges(NamedTuple):
@@ -36,7 +36,7 @@ class LinkWitness:
     def __init__(self, facts: Tensor, num_entities: int, num_relations: int, limits: Mapping[str, int]) -> None:
         self.is_dated, self.limits = facts.shape[1] > 3, limits
         self.num_facts, self.num_entities, self.num_relations = len(facts), num_entities, 2 * num_relations
-        self.edges = edges = Edges(*map(torch.cat, zip(Edges.of(facts, False), Edges.of(facts, True), strict=True)))
+        self.edges = edges = concatenated(Edges.of(facts, False), Edges.of(facts, True))
         self.fact_rows = torch.arange(len(facts)).repeat(2)
         steps, pair_keys = edges.middles if self.is_dated else None, self.pair_keys(edges.sources, edges.targets)
         self.degrees = edges.sources.bincount(minlength=num_entities)
@@ -93,7 +93,7 @@ class LinkWitness:
                 self._partners_of(asked.sources, limits["partners"]),
                 Found(close.owners.take(theirs.owners), theirs.rows),
             ]
-        return Found(*map(torch.cat, zip(*parts, strict=True)))
+        return concatenated(*parts)
 
     def testify(self, statements: Tensor, columns: Sequence[int]) -> Testimony:
         asked = Edges.of(statements, columns[0] == HEAD)

@@ -27,6 +27,7 @@ from pykeen_nested.predict.retest import evaluate_files
 from pykeen_nested.predict.scoring import DatedScoring, NestedScoring
 from pykeen_nested.predict.top import ASKED, Top, rows_like, top_answers
 from pykeen_nested.storage.model import TrainedModel, read_model
+from pykeen_nested.triples.groups import concatenated
 from pykeen_nested.triples.nested import NESTED_RELATION, NestedTriplesFactory
 from pykeen_nested.triples.rows import distinct_rows, find_rows
 
@@ -198,7 +199,7 @@ class Predictor:
                 reasons.append(weightiest(scored.terms, best.questions, best.candidates, count))
             padded = torch.nn.functional.pad(best.statements, (0, ids.shape[1] - chunk.shape[1]), value=ASKED)
             found.append(best._replace(questions=rows[best.questions], statements=padded))
-        best = Top(*map(torch.cat, zip(*found, strict=True)))
+        best = concatenated(*found)
         order = best.questions.argsort(stable=True)
         best = Top(*(values[order] for values in best))
         columns = self._labelled(best, questions, ids, propose, torch.cat(answered_periods)[order])

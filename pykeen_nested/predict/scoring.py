@@ -16,6 +16,7 @@ from pykeen_nested.models.statements import HEAD, STEP, TAIL, Scorer
 from pykeen_nested.predict.labels import Labels
 from pykeen_nested.predict.times import Moments
 from pykeen_nested.predict.top import ASKED, Scored
+from pykeen_nested.triples.groups import concatenated
 from pykeen_nested.triples.nested import ENTITY_COLUMNS, HEAD_FACT, NESTED_RELATION, TAIL_FACT
 
 #: How many heads, relations and tails at least are combined into proposed facts.
@@ -102,7 +103,7 @@ class DatedScoring(Scoring):
             if scored.terms is not None and later.terms is not None:
                 scored.terms.values.mul_(1 - shares[scored.terms.questions])
                 later.terms.values.mul_(shares[later.terms.questions])
-                scored = scored._replace(terms=Terms(*map(torch.cat, zip(scored.terms, later.terms, strict=True))))
+                scored = scored._replace(terms=concatenated(scored.terms, later.terms))
         return scored
 
     def _at(self, questions: Tensor, periods: Tensor, explain: bool) -> Scored:

@@ -1,6 +1,6 @@
 """Rows grouped by a key, so that a bounded number of any key's rows is found at once, however many it has."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import torch
 from torch import Tensor
@@ -11,6 +11,9 @@ from pykeen_nested.triples.rows import find_keys
 # The sieve has two to this power places for each key.
 _SIEVE_ROOM = 4
 _MULTIPLIER = 0x5851F42D4C957F2D
+_ROW_BITS = 32
+
+Columns = TypeVar("Columns", bound=tuple[Tensor, ...])
 
 
 class Found(NamedTuple):
@@ -18,6 +21,23 @@ class Found(NamedTuple):
 
     owners: Tensor
     rows: Tensor
+
+
+def concatenated(*parts: Columns) -> Columns:
+    """Named tuples of columns, one below another."""
+    return type(parts[0])(*map(torch.cat, zip(*parts, strict=True)))
+
+
+def distinct_pairs(*parts: Found, without: Found | None = None) -> Found:
+    """Each pair of an owner and a row once, in order."""
+
+    def keys(pairs: Found) -> Tensor:
+        return pairs.owners << _ROW_BITS | pairs.rows
+
+    kept = torch.cat([keys(part) for part in parts]).unique()
+    if without is not None:
+        kept = kept[~torch.isin(kept, keys(without))]
+    return Found(kept >> _ROW_BITS, kept & (1 << _ROW_BITS) - 1)
 
 
 def ranges(starts: Tensor, sizes: Tensor) -> Found:
