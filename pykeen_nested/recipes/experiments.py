@@ -16,6 +16,7 @@ from pykeen_nested.training.loop import default_batch_size
 
 #: Holds each config as it is with no options.
 EXPERIMENT_FOLDER = Path(__file__).with_name("configs")
+_BATCH_LIMITS = ("min_steps", "max_batch_size")
 
 
 class Experiment(NamedTuple):
@@ -60,12 +61,14 @@ def search_settings(dataset: Dataset, settings: Mapping[str, Any], grid: Mapping
         )
     fixed = {name: defaults.get(name) or getattr(model, "default_rank", None) for name in model.hpo_default}
     fixed |= settings.get("model_kwargs", {}) | {"random_seed": settings.pop("random_seed")}
+    loop = only_given({name: settings.get("training_loop_kwargs", {}).get(name) for name in _BATCH_LIMITS})
+    batch_size = settings["training_kwargs"].get("batch_size") or default_batch_size(dataset.training, **loop)
     return settings | {
         "model_kwargs": {name: value for name, value in fixed.items() if name not in grid},
         "model_kwargs_ranges": {
             name: {"type": "categorical", "choices": list(values)} for name, values in grid.items()
         },
-        "training_kwargs": settings["training_kwargs"] | {"batch_size": default_batch_size(dataset.training)},
+        "training_kwargs": settings["training_kwargs"] | {"batch_size": batch_size},
     }
 
 

@@ -26,9 +26,11 @@ from pykeen_nested.training.optimizer import RowAdagrad
 _MIN_STEPS, _MAX_BATCH_SIZE = 20, 1000
 
 
-def default_batch_size(factory: CoreTriplesFactory, min_steps: int = _MIN_STEPS, largest: int = _MAX_BATCH_SIZE) -> int:
+def default_batch_size(
+    factory: CoreTriplesFactory, min_steps: int = _MIN_STEPS, max_batch_size: int = _MAX_BATCH_SIZE
+) -> int:
     num_rows = factory.num_triples * (2 if factory.create_inverse_triples else 1)
-    return min(math.ceil(num_rows / min_steps), largest or num_rows) or 1
+    return min(math.ceil(num_rows / min_steps), max_batch_size or num_rows) or 1
 
 
 @dataclass

@@ -60,6 +60,14 @@ def test_a_comparison_gives_models_the_same_trials_and_seeds(tmp_path):
     assert table["runs"].tolist() == [2, 2] and table.loc["BiVE-SB", "pairs"] == 2
 
 
+@pytest.mark.parametrize(
+    "change", [{"training_kwargs": {"batch_size": 7}}, {"training_loop_kwargs": {"max_batch_size": 7}}]
+)
+def test_a_search_keeps_the_batch_size_that_was_asked_for(change):
+    config = experiment_config("rank-sweep", dataset="TemporalExample", **change)
+    assert config["pipeline"]["training_kwargs"]["batch_size"] == 7
+
+
 def test_the_python_forms(tmp_path):
     assert pipeline_from_config(small("lie-on-objects")).model.settings["map_objects"]
     assert len(hpo_pipeline_from_config(small("rank-sweep")).study.trials) == 5
