@@ -7,7 +7,7 @@ import torch
 from torch.nn.functional import embedding_bag
 
 from benchmarks.records import seconds
-from pykeen_nested.evaluation.ranking import CPU_CHUNK
+from pykeen_nested.evaluation.chunks import rows_per_chunk
 from pykeen_nested.nn.linear import inner_products
 
 #: How many parts of a question are given. One row is gathered for each.
@@ -40,7 +40,7 @@ def ranking(model, form):
     """Each distinct question is scored once, and each answer is compared with its candidates once."""
     asked, form = form.asking.hide(form.statements), form.asking
     questions, width = len(asked.questions.unique(dim=0)), model.tail_table.shape[0]
-    rows = min(max(CPU_CHUNK // form.num_candidates, 16), questions)
+    rows = min(rows_per_chunk(form.num_candidates, model.device), questions)
     if form.task == "triple":
         parts = torch.randn(2 * model.num_entities + model.num_relations, rows)
         bags = model.facts + torch.tensor([0, model.num_entities, model.num_entities + model.num_relations])

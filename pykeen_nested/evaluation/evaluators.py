@@ -99,9 +99,8 @@ class TaskEvaluator(RankBasedEvaluator):
         filters = [mapped_triples, *([extra] if isinstance(extra, Tensor) else extra)] if self.filtered else []
         excluded = None
         if restrict_entities_to is not None:
-            is_excluded = torch.ones(model.num_entities, dtype=torch.bool, device=device)
-            is_excluded[list(restrict_entities_to)] = False
-            excluded = is_excluded.nonzero().flatten()
+            excluded = torch.ones(model.num_entities, dtype=torch.bool, device=device)
+            excluded[list(restrict_entities_to)] = False
         sides = [choose({"head": "head", "tail": "tail"}, target, "target") for target in targets]
         links = restrict_triples(mapped_triples, restrict_entities_to, restrict_relations_to)
         forms = (

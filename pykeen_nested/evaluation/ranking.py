@@ -1,29 +1,23 @@
 """Filtered ranks, for any task and any scorer, in bounded memory."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from pykeen_nested.errors import DivergedError
+from pykeen_nested.evaluation.chunks import ROW_GROUP, SummedChunk, WholeChunk, rows_per_chunk, scored_chunks
 from pykeen_nested.evaluation.tasks import Answers
-from pykeen_nested.nn.linear import LinearScorer, inner_products
+from pykeen_nested.nn.linear import SummingScorer
 from pykeen_nested.processes import team
 from pykeen_nested.triples.groups import Found
-from pykeen_nested.triples.rows import row_keys
+from pykeen_nested.triples.rows import find_keys, row_keys
 
-#: How many scores are held at once. Two such matrices fit a CPU's last cache.
-CPU_CHUNK = 3_000_000
-# On a GPU: the bytes allowed for a score with its temporaries, and a cap on a chunk. Neither is tuned on one.
-_GPU_BYTES_PER_SCORE, _MAX_GPU_CHUNK = 32, 256_000_000
-# Fewer rows than this would leave a matrix product waiting for memory.
-_MIN_CHUNK_ROWS = 16
 _MIN_BLOCK = 8
-# Folding has a fixed cost, so several chunks share it, while their queries hold no more than this.
-_FOLDED_VALUES = 600_000
+# Looking up known answers has a fixed cost, which this many chunks share.
+_CHUNKS_PER_BATCH = 16
 
 
 class Ranks(NamedTuple):
@@ -32,26 +26,6 @@ class Ranks(NamedTuple):
     optimistic: Tensor
     pessimistic: Tensor
     num_candidates: Tensor
-
-
-def require_finite(scores: Tensor) -> Tensor:
-    """Refuse scores that would not count as rivals, and so would make a diverged model look good."""
-    if not scores.sum().isfinite():
-        raise DivergedError("The model gave scores that are not finite. Train it again with a lower learning rate.")
-    return scores
-
-
-def chunk_size(device: torch.device) -> int:
-    """How many scores to hold at once."""
-    if device.type != "cuda":
-        return CPU_CHUNK
-    free = torch.cuda.mem_get_info(device)[0] + torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
-    # All members of a team must cut the questions alike.
-    return min(*team().collect(free // _GPU_BYTES_PER_SCORE), _MAX_GPU_CHUNK)
-
-
-def rows_per_chunk(num_candidates: int, device: torch.device) -> int:
-    return max(chunk_size(device) // num_candidates, _MIN_CHUNK_ROWS)
 
 
 def top_scores(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
@@ -76,29 +50,34 @@ def _number_questions(questions: Tensor) -> Tensor:
     return counts.argsort(descending=True, stable=True).argsort()[inverse]
 
 
-def _count_rivals(scores: Tensor, true: Tensor, flags: Tensor) -> Tensor:
-    """In each of the first rows, how many scores are above its true one, and how many are not below."""
-    # Where rows are interleaved in memory, comparing all is faster than picking some.
-    size = len(true) if scores.is_contiguous() else len(scores)
-    bounds = functional.pad(true, (0, size - len(true))).unsqueeze(1)
-    # Comparing into floats is several times faster than summing booleans, and exact up to 2^24.
-    counts = [compare(scores[:size], bounds, out=flags[:size]).sum(1) for compare in (torch.gt, torch.ge)]
-    return torch.stack(counts)[:, : len(true)]
+class _RivalCounter:
+    """Counts the scores that are above each answer's, and those that are not below."""
 
+    def __init__(self, excluded: Tensor | None) -> None:
+        self._excluded, self._flags = excluded, torch.empty(0)
 
-def _scored_chunks(scorer: Callable[[Tensor], Tensor], chunks: Sequence[Tensor]) -> Iterator[Tensor]:
-    """Each chunk's scores, up to a constant for each question."""
-    if not isinstance(scorer, LinearScorer) or not chunks:
-        yield from map(require_finite, map(scorer, chunks))
-        return
-    size, candidates_norm = len(chunks[0]), scorer.candidates.norm()
-    count = max(_FOLDED_VALUES // (size * scorer.candidates.shape[1]), 1)
-    for start in range(0, len(chunks), count):
-        query = scorer.fold(torch.cat(list(chunks[start : start + count])))
-        # This bounds every score, and spares a pass over them.
-        require_finite(query.vector.norm() * candidates_norm + (0 if query.offset is None else query.offset))
-        for vectors in query.vector.split(size):
-            yield inner_products(vectors, scorer.candidates)
+    def __call__(self, chunk: WholeChunk | SummedChunk, answers: Found, rounds: Tensor, hidden: Found) -> Tensor:
+        true_scores = chunk.at(answers).split(rounds.bincount().tolist())
+        counted, start = rounds.new_zeros(2, len(rounds)), 0
+        for scores in chunk.blocks(hidden):
+            if self._excluded is not None:
+                scores.masked_fill_(self._excluded[start : start + scores.shape[1]], -torch.inf)
+            if self._flags.shape != scores.shape:
+                # Comparing into floats is several times faster than summing booleans, and exact up to 2^24.
+                self._flags = torch.empty_like(scores, dtype=None if scores.shape[1] <= 2**24 else torch.float64)
+            counts = [count for true in true_scores for count in self._round(scores, true)]
+            counted += torch.cat(counts[::2] + counts[1::2]).view(2, -1).long()
+            start += scores.shape[1]
+        return counted
+
+    def _round(self, scores: Tensor, true: Tensor) -> list[Tensor]:
+        """Compare each of the first rows with its true score."""
+        size = len(true)
+        if not scores.is_contiguous():
+            # Where rows are interleaved in memory, a whole group is compared faster than a part of one.
+            true = functional.pad(true, (0, min(-size % ROW_GROUP, len(scores) - size)))
+        scores, bounds, flags = scores[: len(true)], true.unsqueeze(1), self._flags[: len(true)]
+        return [compare(scores, bounds, out=flags).sum(1)[:size] for compare in (torch.gt, torch.ge)]
 
 
 def rank(
@@ -116,42 +95,40 @@ def rank(
     Equal questions are scored once, by one member of the team. An answer's score comes from the same matrix as its
     rivals'.
 
-    :param excluded: candidates that are no question's rivals
+    :param known: gives some questions' known answers, in order
+    :param excluded: whether each candidate is no question's answer or rival
     """
-    device = asked.answers.device
-    numbers = _number_questions(asked.questions)
-    by_number = numbers.argsort(stable=True)
-    counts = numbers.bincount()
-    starts = counts.cumsum(0) - counts
-    questions = asked.questions[by_number[starts]]
+    device, numbers = asked.answers.device, _number_questions(asked.questions)
+    owners, ids = numbers.sort(stable=True)
+    starts = functional.pad(numbers.bincount().cumsum(0), (1, 0))
+    questions = asked.questions[ids[starts[:-1]]]
 
-    chunk_rows = chunk_rows or rows_per_chunk(num_candidates, device)
-    chunk_rows = min(chunk_rows, -(-len(questions) // team().size))
-    tallies = torch.zeros(4, len(numbers), dtype=torch.long, device=device)
-    flags = torch.empty(0)
-    firsts = range(0, len(questions), chunk_rows)[team().rank :: team().size]
-    chunks = _scored_chunks(scorer, [questions[first : first + chunk_rows] for first in firsts])
-    for first in firsts:
-        rows, scores = slice(first, first + chunk_rows), next(chunks)
-        # Round j ranks the j-th answer of each question that has one. Those questions come first.
-        has_answer = counts[rows] > torch.arange(int(counts[first]), device=device).unsqueeze(1)
-        rounds, own_rows = has_answer.nonzero().unbind(1)
-        ids = by_number[starts[first + own_rows] + rounds]
-        places = own_rows, asked.answers[ids]
-        true_scores = scores[places].split(has_answer.sum(1).tolist())
-        hidden_rows, hidden = known(questions[rows])
-        scores[hidden_rows, hidden] = -torch.inf
-        if excluded is not None:
-            scores.index_fill_(1, excluded, -torch.inf)
-            hidden_rows = hidden_rows[~torch.isin(hidden, excluded)]
-        if flags.shape != scores.shape:
-            flags = torch.empty_like(scores, dtype=scores.dtype if num_candidates <= 2**24 else torch.float64)
-        counted = torch.cat([_count_rivals(scores, true, flags) for true in true_scores], dim=1)
-        num_hidden = hidden_rows.bincount(minlength=len(scores))[own_rows]
-        tallies[:, ids] = torch.stack([*counted.long(), scores[places].isinf().long(), num_hidden])
-        progress(len(ids) * team().size)
-        # Freed before the next are made, they leave their memory warm.
-        del scores
+    held = scorer.num_parts if isinstance(scorer, SummingScorer) else num_candidates
+    share = -(-len(questions) // team().size)
+    chunk_rows = min(chunk_rows or rows_per_chunk(held, device), share)
+    batch_rows = chunk_rows * min(share // chunk_rows, _CHUNKS_PER_BATCH)
+    firsts = range(0, len(questions), batch_rows)[team().rank :: team().size]
+    batches = [questions[first : first + batch_rows] for first in firsts]
+    chunks = scored_chunks(scorer, [chunk for batch in batches for chunk in batch.split(chunk_rows)], device)
+
+    # Round j of a chunk ranks the j-th answer of each question that has one. Those questions come first.
+    rounds = torch.arange(len(ids), device=device) - starts[owners]
+    order = (owners // chunk_rows * len(ids) + rounds).argsort(stable=True)
+    tallies, count_rivals = ids.new_zeros(4, len(ids)), _RivalCounter(excluded)
+    for first, batch in zip(firsts, batches, strict=True):
+        own = order[int(starts[first]) : int(starts[first + len(batch)])]
+        answers, hidden = Found(owners[own] - first, asked.answers[ids[own]]), known(batch)
+        asked_parts, hidden_parts = (pairs.split(chunk_rows, len(batch)) for pairs in (answers, hidden))
+        round_parts = rounds[own].split([len(part.rows) for part in asked_parts])
+        # No name holds a chunk, so it is freed before the next is made, and leaves its memory warm.
+        counted = [
+            count_rivals(next(chunks), *parts) for parts in zip(asked_parts, round_parts, hidden_parts, strict=True)
+        ]
+        hidden_self = find_keys(answers.pair_keys(), hidden.pair_keys()) >= 0
+        others = hidden.owners if excluded is None else hidden.owners[~excluded[hidden.rows]]
+        num_hidden = others.bincount(minlength=len(batch))[answers.owners]
+        tallies[:, ids[own]] = torch.stack([*torch.cat(counted, dim=1), hidden_self, num_hidden])
+        progress(len(own) * team().size)
     above, not_below, hidden_self, num_hidden = team().add_up(tallies)
-    remaining = num_candidates - (0 if excluded is None else len(excluded)) - num_hidden
+    remaining = num_candidates - (0 if excluded is None else int(excluded.sum())) - num_hidden
     return Ranks(above + 1, not_below + hidden_self, remaining + hidden_self)

@@ -60,7 +60,8 @@ class TaskResults(MetricResults[TaskMetricKey]):
         self.ranks = ranks
         #: The model's parameter count, and the seed. PyKEEN's saved results would lack them.
         self.run: dict[str, int] = {}
-        self.tasks: list[str] = list(ranks["task"].unique())
+        self._by_task: dict[Any, pd.DataFrame] = dict(iter(ranks.groupby("task", observed=True, sort=False)))
+        self.tasks: list[str] = list(self._by_task)
         keys = [
             self.key_from_string(f"{task}.{name}")
             for task in self.tasks
@@ -84,7 +85,7 @@ class TaskResults(MetricResults[TaskMetricKey]):
         if key.task.endswith(ALL_TASKS):
             tasks = [key.task.removesuffix(ALL_TASKS) + task for task in self.tasks if task in TASKS]
             return float(np.mean([self._compute(key._replace(task=task)) for task in tasks]))
-        ranks = self.ranks[self.ranks["task"] == key.task]
+        ranks = self._by_task.get(key.task, self.ranks[:0])
         if key.side != "both":
             ranks = ranks[ranks["side"] == key.side]
         if ranks.empty:

@@ -13,8 +13,9 @@ import yaml
 from torch import Tensor
 
 from pykeen_nested.errors import InputError, choose, require_at_least
+from pykeen_nested.evaluation.chunks import require_finite, rows_per_chunk
 from pykeen_nested.evaluation.known import KnownAnswers
-from pykeen_nested.evaluation.ranking import require_finite, rows_per_chunk, top_scores
+from pykeen_nested.evaluation.ranking import top_scores
 from pykeen_nested.evaluation.tasks import TASKS_BY_WIDTH, Asking, askings
 from pykeen_nested.evidence.hearing import Evidence, on_cpu, shortlist
 from pykeen_nested.evidence.votes import Witness

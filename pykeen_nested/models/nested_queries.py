@@ -6,13 +6,12 @@ from typing import Any, Protocol
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from pykeen_nested.errors import require_at_least
 from pykeen_nested.models.base import QueryModel
 from pykeen_nested.models.nested import NestedModel
 from pykeen_nested.models.statements import HEAD, RELATION, TAIL, Scorer
-from pykeen_nested.nn.linear import LinearScorer, Query, inner_products, take
+from pykeen_nested.nn.linear import LinearScorer, Query, SummingScorer, inner_products, take
 from pykeen_nested.nn.losses import shared_loss
 from pykeen_nested.processes import team
 from pykeen_nested.triples.nested import NESTED_RELATION
@@ -86,9 +85,9 @@ class NestedQueryModel(NestedModel, QueryModel):
 
     def fact_scorer(self, side: int, facts: Tensor) -> Scorer:
         """A fact's score is a sum of three look-ups."""
-        parts = self.fact_part_scorer(side)
-        bags = facts + facts.new_tensor([0, self.num_entities, self.num_entities + self.num_real_relations])
-        return lambda nested_triples: functional.embedding_bag(bags, torch.cat(parts(nested_triples)), mode="sum").T
+        score, first_tail = self.fact_part_scorer(side), self.num_entities + self.num_real_relations
+        parts = facts + facts.new_tensor([0, self.num_entities, first_tail])
+        return SummingScorer(lambda rows: torch.cat(score(rows)), first_tail + self.num_entities, parts)
 
     def _entity_part(self, fact_rows: Tensor, side: int) -> Tensor:
         width = self.tail_table.shape[0]  # type: ignore[index]

@@ -12,6 +12,7 @@ from torch.nn import functional
 _USE_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 # Below this many multiplications, oneDNN's set-up costs more than it saves.
 _ONEDNN_MIN_WORK = 1 << 24
+_MIN_PACKED_USES = 8
 
 
 class _OneDnnProducts(torch.autograd.Function):
@@ -28,11 +29,22 @@ class _OneDnnProducts(torch.autograd.Function):
         return *product_gradients(a, b, gradient), gradient.sum(0) if ctx.needs_input_grad[2] else None
 
 
+def _suits_onednn(num_rows: int, b: Tensor) -> bool:
+    return _USE_ONEDNN and b.is_cpu and b.dtype == torch.float32 and num_rows * b.numel() >= _ONEDNN_MIN_WORK
+
+
 def inner_products(a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
     """``a @ b.T + bias``, for matrices, by the fastest library at hand."""
-    if _USE_ONEDNN and a.is_cpu and a.dtype == torch.float32 and a.numel() * len(b) >= _ONEDNN_MIN_WORK:
+    if b.is_mkldnn or _suits_onednn(len(a), b):
         return _OneDnnProducts.apply(a, b, bias)
     return functional.linear(a, b, bias)
+
+
+def packed(b: Tensor, num_rows: int, num_uses: int) -> Tensor:
+    """``b`` for many :func:`inner_products` with so many rows each, and no gradient. oneDNN would pack it each time."""
+    if num_uses < _MIN_PACKED_USES or not _suits_onednn(num_rows, b):
+        return b
+    return torch.ops.mkldnn._reorder_linear_weight(b.detach(), num_rows)
 
 
 def product_gradients(a: Tensor, b: Tensor, gradient: Tensor) -> tuple[Tensor, Tensor]:
@@ -85,3 +97,21 @@ class LinearScorer:
 
     def __call__(self, questions: Tensor) -> Tensor:
         return self.fold(questions).score_all(self.candidates)
+
+
+@dataclass(frozen=True, eq=False)
+class SummingScorer:
+    """Scores candidates that are each made of a few parts. Ranking takes the candidates a block at a time."""
+
+    #: What each part adds to a score, with a column for each question.
+    score_parts: Callable[[Tensor], Tensor]
+    num_parts: int
+    #: Each candidate's parts.
+    parts: Tensor
+
+    def sums(self, part_scores: Tensor, candidates: Tensor | slice) -> Tensor:
+        """Shape ``(questions, candidates)``. A score is the same, to the bit, whichever others are asked for."""
+        return functional.embedding_bag(self.parts[candidates], part_scores, mode="sum").T
+
+    def __call__(self, questions: Tensor) -> Tensor:
+        return self.sums(self.score_parts(questions), slice(None))

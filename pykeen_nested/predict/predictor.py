@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from pykeen_nested.errors import InputError, require_at_least
-from pykeen_nested.evaluation.ranking import rows_per_chunk
+from pykeen_nested.evaluation.chunks import rows_per_chunk
 from pykeen_nested.evaluation.results import TaskResults
 from pykeen_nested.io.options import ReadOptions
 from pykeen_nested.io.spans import JOINER

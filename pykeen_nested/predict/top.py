@@ -6,7 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from pykeen_nested.evaluation.ranking import require_finite, top_scores
+from pykeen_nested.evaluation.chunks import require_finite
+from pykeen_nested.evaluation.ranking import top_scores
 from pykeen_nested.evidence.hearing import Terms
 from pykeen_nested.triples.rows import find_rows
 

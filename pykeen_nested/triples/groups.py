@@ -22,6 +22,15 @@ class Found(NamedTuple):
     owners: Tensor
     rows: Tensor
 
+    def pair_keys(self) -> Tensor:
+        """One key for each pair, in the pairs' own order."""
+        return self.owners << _ROW_BITS | self.rows
+
+    def split(self, size: int, num_owners: int) -> list["Found"]:
+        """The pairs of each so many owners, which are numbered from zero again. They must stand in that order."""
+        counts = (self.owners // size).bincount(minlength=-(-num_owners // size)).tolist()
+        return list(map(Found, (self.owners % size).split(counts), self.rows.split(counts)))
+
 
 def concatenated(*parts: Columns) -> Columns:
     """Named tuples of columns, one below another."""
@@ -30,13 +39,9 @@ def concatenated(*parts: Columns) -> Columns:
 
 def distinct_pairs(*parts: Found, without: Found | None = None) -> Found:
     """Each pair of an owner and a row once, in order."""
-
-    def keys(pairs: Found) -> Tensor:
-        return pairs.owners << _ROW_BITS | pairs.rows
-
-    kept = torch.cat([keys(part) for part in parts]).unique()
+    kept = torch.cat([part.pair_keys() for part in parts]).unique()
     if without is not None:
-        kept = kept[~torch.isin(kept, keys(without))]
+        kept = kept[~torch.isin(kept, without.pair_keys())]
     return Found(kept >> _ROW_BITS, kept & (1 << _ROW_BITS) - 1)
 
 
@@ -47,19 +52,30 @@ def ranges(starts: Tensor, sizes: Tensor) -> Found:
     return Found(owners, offsets.add_(torch.arange(len(owners), device=starts.device)))
 
 
-class KeyFinder:
-    """Finds keys among ascending ones. Most that are sought are absent, and a sieve says so faster than a search."""
+class Sieve:
+    """Passes these keys and few others. Most that are sought are absent, and it says so faster than a search."""
 
-    def __init__(self, ascending: Tensor) -> None:
-        self.keys, self._bits = ascending, len(ascending).bit_length() + _SIEVE_ROOM
-        self._sieve = ascending.new_zeros(1 << self._bits, dtype=torch.bool).index_fill_(0, self._hash(ascending), True)
+    def __init__(self, keys: Tensor) -> None:
+        self._bits = len(keys).bit_length() + _SIEVE_ROOM
+        self._holes = keys.new_zeros(1 << self._bits, dtype=torch.bool).index_fill_(0, self._hash(keys), True)
 
     def _hash(self, keys: Tensor) -> Tensor:
         return (keys * _MULTIPLIER).bitwise_right_shift_(64 - self._bits).bitwise_and_((1 << self._bits) - 1)
 
     def __call__(self, keys: Tensor) -> Tensor:
+        """The positions of the keys that pass."""
+        return self._holes.take(self._hash(keys)).nonzero().squeeze(1)
+
+
+class KeyFinder:
+    """Finds keys among ascending ones."""
+
+    def __init__(self, ascending: Tensor) -> None:
+        self.keys, self._sieve = ascending, Sieve(ascending)
+
+    def __call__(self, keys: Tensor) -> Tensor:
         """The position of each key, or -1."""
-        likely = self._sieve.take(self._hash(keys)).nonzero().squeeze(1)
+        likely = self._sieve(keys)
         return torch.full_like(keys, -1).index_copy_(0, likely, find_keys(keys.take(likely), self.keys))
 
 

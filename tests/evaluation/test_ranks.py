@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 import torch
@@ -16,11 +17,11 @@ from pykeen_nested import InputError, NestedEvaluator, NestedTriplesFactory, Tem
 from pykeen_nested.datasets.nested_example import nested_example_tables
 from pykeen_nested.datasets.temporal_example import temporal_example_table
 from pykeen_nested.errors import DivergedError
-from pykeen_nested.evaluation import ranking
+from pykeen_nested.evaluation import chunks
 from pykeen_nested.evaluation.known import KnownAnswers
 from pykeen_nested.evaluation.ranking import rank, top_scores
 from pykeen_nested.evaluation.tasks import Asking, askings
-from pykeen_nested.nn.linear import LinearScorer, Query
+from pykeen_nested.nn.linear import LinearScorer, Query, SummingScorer, inner_products, packed
 from tests.helpers import QUIET, random_model
 
 
@@ -66,7 +67,7 @@ def test_kernel(seed, chunk_rows):
 
 @pytest.mark.parametrize("folded_values", [1, 30, 1000])
 def test_folding_several_chunks_at_once_changes_no_rank(folded_values, monkeypatch):
-    monkeypatch.setattr(ranking, "_FOLDED_VALUES", folded_values)
+    monkeypatch.setattr(chunks, "_FOLDED_VALUES", folded_values)
     table, rows = torch.randint(-2, 3, (20, 4)).float(), torch.randint(20, (60, 2))
     scorer = LinearScorer(lambda questions: Query(table[questions[:, 0]], questions[:, 0].float()), table)
     asking = Asking("link", "tail", [1], None, 20)
@@ -74,6 +75,26 @@ def test_folding_several_chunks_at_once_changes_no_rank(folded_values, monkeypat
         rank(way, asking.hide(rows), KnownAnswers(asking, rows), 20, chunk_rows=3) for way in (scorer, scorer.__call__)
     )
     assert all(map(torch.equal, fast, slow))
+
+
+@given(st.integers(0, 10**6), st.integers(1, 40), st.integers(1, 3000), st.booleans())
+def test_summing_a_block_at_a_time_changes_no_rank(seed, chunk_rows, chunk_size, restricts):
+    torch.manual_seed(seed)
+    table, parts = torch.randint(3, (9, 50)).float(), torch.randint(9, (30, 3))
+    rows = torch.stack([(50 * torch.rand(400) ** 3).long(), torch.randint(25, (400,))], dim=1)
+    scorer = SummingScorer(lambda questions: table[:, questions[:, 0]], 9, parts)
+    asking, candidates = Asking("triple", "tail", [1], None, 30), torch.arange(25 if restricts else 30)
+    options = {"chunk_rows": chunk_rows, "excluded": torch.arange(30) >= 25 if restricts else None}
+    with patch.object(chunks, "CPU_CHUNK", chunk_size):
+        ranks = rank(scorer, asking.hide(rows[:80]), KnownAnswers(asking, rows, rows[:80]), 30, **options)
+    expected = brute_force(rows[:80], rows, [1], candidates[:, None], lambda x: table[parts[x[:, 1]], x[:, :1]].sum(1))
+    assert torch.stack(ranks, dim=1).tolist() == expected
+
+
+def test_packed_candidates_give_the_same_products():
+    candidates = torch.randint(-3, 4, (2000, 128)).float()
+    for queries in torch.randint(-3, 4, (135, 128)).float().split(128):
+        assert torch.equal(inner_products(queries, packed(candidates, 128, 100)), queries @ candidates.T)
 
 
 def test_a_slice_size_holds_for_one_call(nested_data):
