@@ -8,7 +8,7 @@ import pykeen_nested
 from pykeen_nested.models import MODELS, OWN_MODELS
 from pykeen_nested.nn import devices, nested
 from pykeen_nested.recipes import recipe_settings
-from pykeen_nested.training import QueryTrainingLoop, optimizer
+from pykeen_nested.training import QueryTrainingLoop
 from tests.helpers import NESTED_MODELS, QUIET
 
 SMALL = {"embedding_dim": 4, "num_negatives": 5}
@@ -19,6 +19,13 @@ def case(request, nested_data, dated_data):
     return request.param, nested_data if request.param in NESTED_MODELS else dated_data
 
 
+@pytest.mark.parametrize("bound", [1, 20, 1000])
+@pytest.mark.parametrize("shape", [(0,), (30,), (4, 5)])
+def test_distinct_ids_are_torchs(bound, shape):
+    ids = torch.randint(bound, shape)
+    assert all(map(torch.equal, devices.distinct_ids(ids, bound), ids.unique(return_inverse=True)))
+
+
 @pytest.mark.parametrize("batch_size", [7, 200])
 def test_fixed_shapes_give_the_same_weights(case, batch_size, monkeypatch):
     def train():
@@ -27,7 +34,7 @@ def test_fixed_shapes_give_the_same_weights(case, batch_size, monkeypatch):
         return pykeen_nested.pipeline(model=case[0], dataset=case[1], **options, **QUIET)
 
     free = train()
-    for module in (devices, nested, optimizer):
+    for module in (devices, nested):
         monkeypatch.setattr(module, "needs_fixed_shapes", lambda _: True)
     fixed = train()
     torch.testing.assert_close(list(fixed.model.parameters()), list(free.model.parameters()), atol=1e-4, rtol=0)

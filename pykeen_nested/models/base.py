@@ -14,6 +14,7 @@ from pykeen_nested.errors import choose, require_at_least
 from pykeen_nested.models.statements import HEAD, RELATION, TAIL, Scorer, StatementModel
 from pykeen_nested.nn.devices import distinct_ids
 from pykeen_nested.nn.interactions import LinearInteraction, Operator
+from pykeen_nested.nn.lie import lie_map
 from pykeen_nested.nn.linear import LinearScorer, Query, take
 from pykeen_nested.nn.losses import shared_loss
 from pykeen_nested.nn.penalties import PENALTIES, rarity_weights
@@ -62,10 +63,12 @@ class QueryModel(StatementModel, ERModel):
         first, *rest = (self._penalty(x, self.interaction.algebra.components) for x in factors)
         return sum(rest, first)
 
+    def entity_penalty(self, vectors: Tensor, ids: Tensor) -> Tensor:
+        return self.entity_penalty_weights[ids] * self.penalty(vectors)
+
     def triple_penalty(self, h: Entities, relation_penalty: Tensor, t: Entities) -> Tensor:
         """The penalty of each triple, before ``penalty_weight``."""
-        head, tail = (self.entity_penalty_weights[ids] * self.penalty(rows) for rows, ids in (h, t))
-        return head + tail + relation_penalty
+        return self.entity_penalty(*h) + self.entity_penalty(*t) + relation_penalty
 
     def operator(self, relations: Tensor) -> tuple[Operator, Tensor]:
         """Each row's operator and relation penalty, worked out once for each distinct relation."""
@@ -78,12 +81,15 @@ class QueryModel(StatementModel, ERModel):
         return self.operator(relations[part])
 
     def embed(self, heads: Tensor, *tails: Tensor) -> Sequence[Tensor]:
-        """Look up entities in one go where possible, since adding sparse gradients copies them."""
-        head_table = self.entity_representations[self.interaction.head_indices[0]]
-        sizes = [len(ids) for ids in tails]
-        if head_table is self.tail_table:
-            return head_table(torch.cat([heads, *tails])).split([len(heads), *sizes])
-        return head_table(heads), *self.tail_table(torch.cat(tails)).split(sizes)
+        """The vectors of some heads, and of any groups of tails."""
+        if self.head_table is self.tail_table:
+            return _look_up(self.tail_table, heads, *tails)
+        return self.head_table(heads), *_look_up(self.tail_table, *tails)
+
+    @property
+    def head_table(self) -> torch.nn.Module:
+        """The tails' table, or a Lie view of it."""
+        return self.entity_representations[self.interaction.head_indices[0]]
 
     @property
     def tail_table(self) -> torch.nn.Module:
@@ -100,18 +106,22 @@ class QueryModel(StatementModel, ERModel):
         candidates = self.entity_sampler()
         share, part = team().part(len(triples))
         heads, _, tails = triples[part].unbind(1)
-        if len(self.entity_representations) > 1:
-            h, t, rivals, h_as_tail = self.embed(heads, tails, candidates.ids, heads)
-        else:
+        if self.head_table is self.tail_table:
             h, t, rivals = self.embed(heads, tails, candidates.ids)
-            h_as_tail = h
+            h_as_tail, head_penalty = h, self.entity_penalty(h, heads)
+        else:
+            # Frequent heads fill much of a batch, so each is mapped and penalised once.
+            ids, places = distinct_ids(heads, self.num_entities)
+            unmapped, h_as_tail, t, rivals = _look_up(self.tail_table, ids, heads, tails, candidates.ids)
+            mapped = lie_map(unmapped)
+            h, head_penalty = take(mapped, places), take(self.entity_penalty(mapped, ids), places)
         operator, relation_penalty = self.training_operator(triples[:, RELATION], part)
         query, answers, given = self.interaction.tail_query(h, operator), (t, tails), (h_as_tail, heads)
         if not self.use_inverse_triples:
             query = Query.concatenate(query, self.interaction.head_query(t, operator))
             answers = torch.cat([t, h]), torch.cat([tails, heads])
             given = torch.cat([h, t]), torch.cat([heads, tails])
-        penalty = self.triple_penalty((h, heads), relation_penalty, (t, tails)).mean()
+        penalty = (head_penalty + self.entity_penalty(t, tails) + relation_penalty).mean()
         if self.penalize_negatives:
             # A negative has a candidate in place of one of its two entities.
             wrong = rivals, candidates.ids
@@ -160,6 +170,11 @@ class QueryModel(StatementModel, ERModel):
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_recorded_penalties": []}
+
+
+def _look_up(table: torch.nn.Module, *ids: Tensor) -> Sequence[Tensor]:
+    """In one go, since adding sparse gradients copies them."""
+    return table(torch.cat(ids)).split([len(part) for part in ids])
 
 
 def _shape(*ids: Tensor | None) -> torch.Size:

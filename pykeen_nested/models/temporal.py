@@ -14,7 +14,7 @@ from pykeen_nested.models.base import QueryModel
 from pykeen_nested.models.dated import DatedModel, drawn_steps
 from pykeen_nested.models.statements import HEAD, RELATION, STEP, TAIL, Scorer
 from pykeen_nested.nn.interactions import DatedInteraction, Operator
-from pykeen_nested.nn.linear import LinearScorer, Query
+from pykeen_nested.nn.linear import LinearScorer, Query, take
 from pykeen_nested.nn.memory import require_memory
 from pykeen_nested.nn.penalties import n3, row_changes
 from pykeen_nested.nn.representations import (
@@ -24,6 +24,7 @@ from pykeen_nested.nn.representations import (
     RowTable,
     SharedRows,
     init_small_normal_,
+    read_together,
 )
 from pykeen_nested.processes import team
 
@@ -144,8 +145,13 @@ class TemporalModel(DatedModel, QueryModel):
 
     def dated_operator(self, relation_rows: Tensor, periods: Tensor) -> Operator:
         """The operators of any relation rows, whether or not the pairs occur. ``periods`` has one or two columns."""
-        time_parts: Any = self.relation_representations[self.num_relation_tables :]
-        rows = [view(relation_rows) for view in self._views()[0]] + [part.over(periods) for part in time_parts]
+        relation_views, time_views = self._views()
+        reads = [(view, relation_rows) for view in relation_views]
+        if periods.shape[-1] == 1:
+            rows = read_together(*reads, *((view, periods[..., 0]) for view in time_views))
+        else:
+            time_parts: Any = self.relation_representations[self.num_relation_tables :]
+            rows = read_together(*reads) + [part.over(periods) for part in time_parts]
         return self.interaction.operator(*rows)
 
     def _pair_parts(self, relations: Tensor) -> tuple[Tensor, Tensor]:
@@ -180,10 +186,11 @@ class TemporalModel(DatedModel, QueryModel):
     def time_scorer(self) -> Scorer:
         relation_views, time_views = self._views()
         times = self.interaction.time_candidates(*(view() for view in time_views))
+        relation_tables = [view()[::2] for view in relation_views]
 
         def fold(quadruples: Tensor) -> Query:
             s, o = self.embed(quadruples[:, HEAD], quadruples[:, TAIL])
-            relation = (view(2 * quadruples[:, RELATION]) for view in relation_views)
+            relation = (take(table, quadruples[:, RELATION]) for table in relation_tables)
             pair = self.interaction.relation_query(s, o).vector
             return self.interaction.time_query(pair, *relation)
 

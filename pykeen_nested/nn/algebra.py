@@ -77,7 +77,17 @@ def split_components(x: Tensor, components: int) -> Tensor:
     """View rows of shape ``(..., components * d)`` as ``(..., components, d)``."""
     if x.shape[-1] % components:
         raise InputError(f"Rows of width {x.shape[-1]} do not split into {components} parts. Use a multiple of that.")
-    return x.unflatten(-1, (components, x.shape[-1] // components))
+    return x.view(*x.shape[:-1], components, x.shape[-1] // components)
+
+
+def _product(a: Tensor, b: Tensor, algebra: Algebra) -> Tensor:
+    result = a.new_empty(a.shape if a.shape == b.shape else torch.broadcast_tensors(a, b)[0].shape)
+    lefts, rights, outs = (split_components(x, algebra.components).unbind(-2) for x in (a, b, result))
+    # Starting from one zero spares a pass that clears the result.
+    sums = [constant((0,), a)] * algebra.components
+    for out, left, right, sign in algebra.terms:
+        sums[out] = torch.addcmul(sums[out], lefts[left], rights[right], value=sign, out=outs[out])
+    return result
 
 
 class _Product(torch.autograd.Function):
@@ -87,23 +97,13 @@ class _Product(torch.autograd.Function):
     def forward(ctx: Any, a: Tensor, b: Tensor, algebra: Algebra) -> Tensor:
         ctx.save_for_backward(a, b)
         ctx.algebra = algebra
-        result = torch.empty_like(torch.broadcast_tensors(a, b)[0], memory_format=torch.contiguous_format)
-        lefts, rights, outs = (split_components(x, algebra.components).unbind(-2) for x in (a, b, result))
-        # Starting from one zero spares a pass that clears the result.
-        sums = [constant((0,), a)] * algebra.components
-        for out, left, right, sign in algebra.terms:
-            torch.addcmul(sums[out], lefts[left], rights[right], value=sign, out=outs[out])
-            sums[out] = outs[out]
-        return result
+        return _product(a, b, algebra)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:  # type: ignore[override]
         a, b = ctx.saved_tensors
-        return (
-            multiply(gradient, b, ctx.algebra.left_adjoint).sum_to_size(a.shape),
-            multiply(a, gradient, ctx.algebra.right_adjoint).sum_to_size(b.shape),
-            None,
-        )
+        # Autograd sums over the axes that were broadcast.
+        return _product(gradient, b, ctx.algebra.left_adjoint), _product(a, gradient, ctx.algebra.right_adjoint), None
 
 
 def multiply(a: Tensor, b: Tensor, algebra: Algebra) -> Tensor:

@@ -104,18 +104,24 @@ class LieRepresentation(Representation):
         self.base = base
 
     def _plain_forward(self, indices: Tensor | None = None) -> Tensor:
-        if indices is None:
-            return self._map(self.base())
-        distinct, inverse = distinct_ids(indices, self.max_id)
-        mapped = self._map(self.base(distinct))
-        return take(mapped, inverse.to(mapped.device))
+        return _lie_rows(self.base()) if indices is None else read_together((self, indices))[0]
 
-    @staticmethod
-    def _map(x: Tensor) -> Tensor:
-        rows = x.flatten(1)
-        if x.is_complex():
-            return torch.complex(*lie_map(torch.cat([rows.real, rows.imag], dim=1)).chunk(2, dim=1)).view_as(x)
-        return lie_map(rows).view_as(x)
+
+def _lie_rows(x: Tensor) -> Tensor:
+    rows = x.flatten(1)
+    if x.is_complex():
+        return torch.complex(*lie_map(torch.cat([rows.real, rows.imag], dim=1)).chunk(2, dim=1)).view_as(x)
+    return lie_map(rows).view_as(x)
+
+
+def read_together(*reads: tuple[Any, Tensor]) -> list[Tensor]:
+    """Each table's rows at its ids. Lie tables map each distinct row once, and share the map's large fixed cost."""
+    if not all(isinstance(table, LieRepresentation) for table, _ in reads):
+        return [table(ids) for table, ids in reads]
+    found = [distinct_ids(ids, table.max_id) for table, ids in reads]
+    rows = [table.base(distinct) for (table, _), (distinct, _) in zip(reads, found, strict=True)]
+    mapped = _lie_rows(torch.cat(rows)).split(list(map(len, rows))) if len(rows) > 1 else map(_lie_rows, rows)
+    return [take(part, places.to(part.device)) for part, (_, places) in zip(mapped, found, strict=True)]
 
 
 class SharedRows(Representation):

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from pykeen_nested.nn.devices import distinct_ids, needs_fixed_shapes
+from pykeen_nested.nn.devices import distinct_ids
 
 
 class RowAdagrad(torch.optim.Optimizer):
@@ -39,9 +39,6 @@ def _update(weight: Tensor, gradient: Tensor, squares: Tensor, lr: float) -> Non
         return
     rows, inverse = distinct_ids(gradient._indices()[0], len(weight))
     values = weight.new_zeros(len(rows), *weight.shape[1:]).index_add_(0, inverse, gradient._values())
-    if needs_fixed_shapes(rows):
-        # The spare copies of a row must all write the same.
-        values = values.index_select(0, torch.searchsorted(rows, rows))
-    touched = squares.index_select(0, rows).addcmul_(values, values)
-    squares.index_copy_(0, rows, touched)
-    weight.index_copy_(0, rows, weight.index_select(0, rows).addcmul_(touched.rsqrt_(), values, value=-lr))
+    # Any spare copies of a row add zero.
+    touched = squares.index_add_(0, rows, values * values).index_select(0, rows)
+    weight.index_add_(0, rows, touched.rsqrt_().mul_(values.mul_(-lr)))
