@@ -5,6 +5,8 @@ import tempfile
 _HOME = tempfile.TemporaryDirectory()
 os.environ["PYSTOW_HOME"] = _HOME.name
 os.environ["OMP_NUM_THREADS"] = "1"
+# Tests compare runs bit for bit, and a GPU adds up in any order unless it is told not to.
+os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"
 
 import pytest  # noqa: E402
 import torch  # noqa: E402
@@ -16,6 +18,8 @@ settings.register_profile(
     "seeded", derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+if torch.cuda.is_available():
+    torch.use_deterministic_algorithms(True, warn_only=True)
 
 
 def pytest_configure(config):

@@ -7,7 +7,8 @@ from pykeen_nested.models import MODELS, OWN_MODELS
 
 NESTED_MODELS = [name for name in OWN_MODELS if name.startswith(("NestE", "BiVE"))]
 TEMPORAL_MODELS = [name for name in OWN_MODELS if name not in NESTED_MODELS]
-QUIET = {"use_tqdm": False, "device": "cpu"}
+#: No device is named, so that training takes a GPU where there is one.
+QUIET = {"use_tqdm": False}
 
 
 def golden(name):
@@ -27,7 +28,7 @@ def random_model(name, training, **kwargs):
 
 
 def same_weights(one, other):
-    return all(torch.equal(a, b) for a, b in zip(one.parameters(), other.parameters(), strict=True))
+    return all(torch.equal(a.cpu(), b.cpu()) for a, b in zip(one.parameters(), other.parameters(), strict=True))
 
 
 def labelled(factory):

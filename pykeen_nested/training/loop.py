@@ -129,7 +129,7 @@ class QueryTrainingLoop(TrainingLoop[Tensor]):
         for group in groups:
             group["lr"] *= (1 + math.cos(math.pi * (epoch - 1) / self._num_epochs)) / 2
         if self.device.type == "cuda":
-            # PyKEEN's checkpoints hold only the CPU's random state.
+            # A team shares only the CPU's random state.
             torch.cuda.manual_seed(int(torch.randint(2**62, ())))
         sharing = self.optimizer.register_step_pre_hook(lambda *_: team().add_up_gradients(self.model.parameters()))
         try:

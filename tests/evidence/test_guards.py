@@ -22,7 +22,10 @@ FIXED = QUICK | {"scales": dict.fromkeys(("link", "time", "triple", "conditional
 @pytest.fixture(scope="module", params=["nested_data", "dated_data"])
 def run(request):
     dataset = request.getfixturevalue(request.param)
-    return dataset, pykeen_nested.pipeline(dataset=dataset, evidence=FIXED, **SMALL)
+    result = pykeen_nested.pipeline(dataset=dataset, evidence=FIXED, **SMALL)
+    # Where a saved model answers.
+    result.model.cpu()
+    return dataset, result
 
 
 def tables(model):
