@@ -19,8 +19,10 @@ _GPU_BYTES_PER_SCORE, _MAX_GPU_CHUNK = 32, 256_000_000
 ROW_GROUP = 16
 # Folding has a fixed cost, so several chunks share it, while their queries hold no more than this.
 _FOLDED_VALUES = 600_000
-# A block of sums shares the cache with its parts' scores, so it is this many times smaller than a chunk.
-_BLOCKS_PER_CHUNK = 3
+#: A block of sums shares the cache with its parts' scores, so it is this many times smaller than a chunk.
+BLOCKS_PER_CHUNK = 3
+# Every answer of such a chunk is summed for each of its questions.
+_MAX_SUMMED_ROWS = 256
 
 
 def require_finite(scores: Tensor) -> Tensor:
@@ -39,8 +41,10 @@ def chunk_size(device: torch.device) -> int:
     return min(*team().collect(free // _GPU_BYTES_PER_SCORE), _MAX_GPU_CHUNK)
 
 
-def rows_per_chunk(num_candidates: int, device: torch.device) -> int:
-    return max(chunk_size(device) // num_candidates // ROW_GROUP, 1) * ROW_GROUP
+def rows_per_chunk(num_candidates: int, device: torch.device, num_parts: int | None = None) -> int:
+    """How many questions to score at once. Of candidates that are summed, only the parts' scores are held."""
+    rows = max(chunk_size(device) // (num_parts or num_candidates) // ROW_GROUP, 1) * ROW_GROUP
+    return min(rows, _MAX_SUMMED_ROWS) if num_parts else rows
 
 
 class WholeChunk(NamedTuple):
@@ -97,5 +101,5 @@ def scored_chunks(
     """Each chunk's scores, up to a constant for each question."""
     if not isinstance(scorer, SummingScorer):
         return map(WholeChunk, _matrices(scorer, chunks))
-    block_size = chunk_size(device) // _BLOCKS_PER_CHUNK
+    block_size = chunk_size(device) // BLOCKS_PER_CHUNK
     return (SummedChunk(scorer, require_finite(scorer.score_parts(chunk)), block_size) for chunk in chunks)

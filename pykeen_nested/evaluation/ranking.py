@@ -16,7 +16,7 @@ from pykeen_nested.triples.groups import Found
 from pykeen_nested.triples.rows import find_keys, row_keys
 
 _MIN_BLOCK = 8
-# Looking up known answers has a fixed cost, which this many chunks share.
+# Looking up known answers has a fixed cost, which up to this many chunks share.
 _CHUNKS_PER_BATCH = 16
 
 
@@ -103,10 +103,12 @@ def rank(
     starts = functional.pad(numbers.bincount().cumsum(0), (1, 0))
     questions = asked.questions[ids[starts[:-1]]]
 
-    held = scorer.num_parts if isinstance(scorer, SummingScorer) else num_candidates
-    share = -(-len(questions) // team().size)
-    chunk_rows = min(chunk_rows or rows_per_chunk(held, device), share)
-    batch_rows = chunk_rows * min(share // chunk_rows, _CHUNKS_PER_BATCH)
+    num_parts = scorer.num_parts if isinstance(scorer, SummingScorer) else None
+    share = math.ceil(len(questions) / team().size)
+    chunk_rows = min(chunk_rows or rows_per_chunk(num_candidates, device, num_parts), share)
+    # Batches of one size, and as many for each member of the team.
+    num_batches = math.ceil(share / chunk_rows / _CHUNKS_PER_BATCH)
+    batch_rows = chunk_rows * math.ceil(share / chunk_rows / num_batches)
     firsts = range(0, len(questions), batch_rows)[team().rank :: team().size]
     batches = [questions[first : first + batch_rows] for first in firsts]
     chunks = scored_chunks(scorer, [chunk for batch in batches for chunk in batch.split(chunk_rows)], device)

@@ -91,6 +91,14 @@ def test_summing_a_block_at_a_time_changes_no_rank(seed, chunk_rows, chunk_size,
     assert torch.stack(ranks, dim=1).tolist() == expected
 
 
+def test_few_parts_do_not_make_a_chunk_of_every_question():
+    sizes, rows = [], torch.stack([torch.arange(5000), torch.zeros(5000).long()], dim=1)
+    scorer = SummingScorer(lambda asked: sizes.append(len(asked)) or torch.zeros(3, len(asked)), 3, rows[:3] % 3)
+    asking = Asking("triple", "tail", [1], None, 3)
+    rank(scorer, asking.hide(rows), KnownAnswers(asking, rows), 3)
+    assert sum(sizes) == 5000 and max(sizes) ** 2 < chunks.CPU_CHUNK
+
+
 def test_packed_candidates_give_the_same_products():
     candidates = torch.randint(-3, 4, (2000, 128)).float()
     for queries in torch.randint(-3, 4, (135, 128)).float().split(128):
