@@ -7,7 +7,7 @@ import torch
 from torch.nn.functional import embedding_bag
 
 from benchmarks.records import seconds
-from pykeen_nested.evaluation.chunks import rows_per_chunk
+from pykeen_nested.evaluation.chunks import BLOCKS_PER_CHUNK, CPU_CHUNK, rows_per_chunk
 from pykeen_nested.nn.linear import inner_products
 
 #: How many parts of a question are given. One row is gathered for each.
@@ -16,7 +16,7 @@ GIVEN_PARTS = {"link": 2, "time": 3, "conditional": 6}
 
 @torch.no_grad()
 def product(rows, columns, width):
-    return seconds(partial(inner_products, torch.randn(rows, width), torch.randn(columns, width)), 5)
+    return seconds(partial(inner_products, torch.randn(rows, width), torch.randn(columns, width)), 15)
 
 
 def softmax_products(queries, candidates, width):
@@ -40,19 +40,19 @@ def ranking(model, form):
     """Each distinct question is scored once, and each answer is compared with its candidates once."""
     asked, form = form.asking.hide(form.statements), form.asking
     questions, width = len(asked.questions.unique(dim=0)), model.tail_table.shape[0]
-    rows = min(rows_per_chunk(form.num_candidates, model.device), questions)
+    num_parts = 2 * model.num_entities + model.num_relations if form.task == "triple" else None
+    rows = min(rows_per_chunk(form.num_candidates, model.device, num_parts), questions)
     if form.task == "triple":
-        parts = torch.randn(2 * model.num_entities + model.num_relations, rows)
         bags = model.facts + torch.tensor([0, model.num_entities, model.num_entities + model.num_relations])
-        scoring = 2 * product(model.num_entities, rows, width) + seconds(
-            partial(embedding_bag, bags, parts, mode="sum")
-        )
+        blocks, parts = bags.split(CPU_CHUNK // BLOCKS_PER_CHUNK // rows), torch.randn(num_parts, rows)
+        gathering = seconds(lambda: [len(embedding_bag(block, parts, mode="sum")) for block in blocks])
+        scoring, columns = gathering + 2 * product(model.num_entities, rows, width), len(blocks[0])
     else:
         given = torch.randint(model.num_entities, (rows * GIVEN_PARTS[form.task],))
         gathering = seconds(partial(model.tail_table().detach().index_select, 0, given))
-        scoring = gathering + product(rows, form.num_candidates, width)
-    scores = torch.randn(rows, form.num_candidates)
+        scoring, columns = gathering + product(rows, form.num_candidates, width), form.num_candidates
+    scores = torch.randn(rows, columns)
     # Into a buffer, since fresh memory would make the time swing with the allocator's state.
     flags, true = torch.empty(scores.shape, dtype=torch.bool), scores[:, :1].clone()
-    comparing = seconds(lambda: torch.gt(scores, true, out=flags).sum(1, dtype=torch.int32), 9)
-    return (scoring * questions + comparing * len(asked.answers)) / rows
+    comparing = seconds(lambda: torch.gt(scores, true, out=flags).sum(1, dtype=torch.int32), 15)
+    return (scoring * questions + comparing * form.num_candidates / columns * len(asked.answers)) / rows

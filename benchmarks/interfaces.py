@@ -57,13 +57,13 @@ def commands():
 
 
 def one_epoch():
-    """Every way on a benchmark and on the generated graphs, but only our command on the tenfold ones."""
+    """Every way on a benchmark and on the generated graphs."""
     records = {}
     for kind, model, dataset in (("nested", "NestE-SB", "DBHE"), ("dated", "TNTComplEx-Lie", "ICEWS14")):
         for graph in (dataset, *SHAPES):
             with tempfile.TemporaryDirectory() as folder:
                 data = write_graph(kind, SHAPES[graph], folder) if graph in SHAPES else {"dataset": graph}
-                ways = list(_one_epoch(model, data, folder).items())[: 1 if "tenfold" in graph else None]
+                ways = _one_epoch(model, data, folder).items()
                 records[f"{model}, {graph}"] = {way: _cost(command) for way, command in ways}
     return records
 

@@ -46,6 +46,19 @@ def dated_steps():
     return _steps_with("time")
 
 
+def growth():
+    def times(usual, tenfold, key="seconds"):
+        return f"{tenfold[key] / usual[key]:.1f}×"
+
+    speed, names = stored("speed"), ["load", "split", "epoch", *TASKS, "time", "save", "open", "predict"]
+    yield "Graph", *names, "our command", "Its peak"
+    for kind, model in {"nested": "NestE-SB", "dated": "TNTComplEx-Lie"}.items():
+        usual, tenfold = (speed["steps"][f"{kind}, {shape}"] for shape in ("usual", "tenfold facts"))
+        whole = [speed["one_epoch"][f"{model}, {shape}"]["our command"] for shape in ("usual", "tenfold facts")]
+        cells = (times(usual[name], tenfold[name]) if name in usual else "" for name in names)
+        yield kind, *cells, times(*whole), times(*whole, "peak_gb")
+
+
 def evidence_steps():
     return _steps(stored("speed")["evidence"], ["fit", "link", "predict", "explain"])
 

@@ -21,6 +21,9 @@ from pykeen_nested.recipes import load_dataset, recipe_settings
 from pykeen_nested.runs import open_dataset
 from pykeen_nested.storage import TrainedModel, write_model
 
+# Below this many facts, an epoch is so short that the median of three is taken.
+_LARGE = 100_000
+
 
 class StepClock(TrainingCallback):
     """Notes when each step ends, and cuts the training short after ``limit`` of them."""
@@ -35,8 +38,8 @@ class StepClock(TrainingCallback):
             raise StopIteration
 
 
-def train(training, settings, clock):
-    """One epoch of a recipe's settings, with no evaluation."""
+def train(training, settings, clock, epochs=1):
+    """Train by a recipe's settings, with no evaluation."""
     model = MODELS[settings["model"]](
         triples_factory=training, loss=settings["loss"], random_seed=0, **settings.get("model_kwargs", {})
     )
@@ -45,11 +48,11 @@ def train(training, settings, clock):
         model=model, triples_factory=training, **optimizer, **settings.get("training_loop_kwargs", {})
     )
     with suppress(StopIteration):
-        loop.train(training, **settings["training_kwargs"] | {"num_epochs": 1}, callbacks=clock, use_tqdm=False)
+        loop.train(training, **settings["training_kwargs"] | {"num_epochs": epochs}, callbacks=clock, use_tqdm=False)
     return model
 
 
-def step_milliseconds(runs, recipe="default", rounds=3, limit=25):
+def step_milliseconds(runs, recipe="default", rounds=5, limit=15):
     """The median step of each (data, model) run. The runs take turns, so that a slow spell hits them alike."""
     datasets = {str(data): open_dataset(**data) for data, _ in runs.values()}
     steps = {name: [] for name in runs}
@@ -86,13 +89,15 @@ def all_steps(data, recipe="default", test_rows=MAX_HELD_OUT, **changes):
         with measured(records, "split"):
             dataset = ExtendedDataset(*dataset.split([0.8, 0.1, 0.1], random_state=0, limit=test_rows))
     settings = recipe_settings(dataset, recipe=recipe, **changes)
+    epochs = 3 if dataset.training.num_triples < _LARGE else 1
     with measured(records, "epoch"):
-        model = train(dataset.training, settings, clock := StepClock())
-    steps = len(clock.ends)
+        model = train(dataset.training, settings, clock := StepClock(), epochs)
     # Without the model's set-up and the first step, which a run pays for once.
-    epoch = (clock.ends[-1] - clock.ends[0]) * steps / (steps - 1)
-    records["set-up"] = records["epoch"] | {"seconds": records["epoch"]["seconds"] - epoch}
-    records["epoch"] |= {"seconds": epoch, "steps": steps, "bare": bare.epoch(model, steps)}
+    durations = np.diff(clock.ends)
+    by_epoch = np.append(durations.mean(), durations).reshape(epochs, -1)
+    records["set-up"] = records["epoch"] | {"seconds": records["epoch"]["seconds"] - by_epoch.sum()}
+    steps = by_epoch.shape[1]
+    records["epoch"] |= {"seconds": np.median(by_epoch.sum(1)), "steps": steps, "bare": bare.epoch(model, steps)}
     is_dated = settings["evaluator"] == "temporal"
     records |= rank_tasks(
         model, dataset, pykeen_nested.TemporalEvaluator if is_dated else pykeen_nested.NestedEvaluator
