@@ -38,9 +38,7 @@ def _tasks(name, figures):
 
 
 def _processor_time(record):
-    return (
-        f"{duration(record['processor_time'])} = {record['processor_time'] / stored('speed')['baselines']['A']:.2g} A"
-    )
+    return duration(record["processor_time"])
 
 
 def best():
