@@ -40,11 +40,10 @@ def ranking(model, form):
     """Each distinct question is scored once, and each answer is compared with its candidates once."""
     asked, form = form.asking.hide(form.statements), form.asking
     questions, width = len(asked.questions.unique(dim=0)), model.tail_table.shape[0]
-    num_parts = 2 * model.num_entities + model.num_relations if form.task == "triple" else None
-    rows = min(rows_per_chunk(form.num_candidates, model.device, num_parts), questions)
+    scorer = form.scorer()
+    rows = min(rows_per_chunk(form.num_candidates, model.device, scorer), questions)
     if form.task == "triple":
-        bags = model.facts + torch.tensor([0, model.num_entities, model.num_entities + model.num_relations])
-        blocks, parts = bags.split(CPU_CHUNK // BLOCKS_PER_CHUNK // rows), torch.randn(num_parts, rows)
+        blocks, parts = scorer.parts.split(CPU_CHUNK // BLOCKS_PER_CHUNK // rows), torch.randn(scorer.num_parts, rows)
         gathering = seconds(lambda: [len(embedding_bag(block, parts, mode="sum")) for block in blocks])
         scoring, columns = gathering + 2 * product(model.num_entities, rows, width), len(blocks[0])
     else:

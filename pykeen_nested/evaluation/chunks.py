@@ -41,8 +41,9 @@ def chunk_size(device: torch.device) -> int:
     return min(*team().collect(free // _GPU_BYTES_PER_SCORE), _MAX_GPU_CHUNK)
 
 
-def rows_per_chunk(num_candidates: int, device: torch.device, num_parts: int | None = None) -> int:
+def rows_per_chunk(num_candidates: int, device: torch.device, scorer: object = None) -> int:
     """How many questions to score at once. Of candidates that are summed, only the parts' scores are held."""
+    num_parts = scorer.num_parts if isinstance(scorer, SummingScorer) else None
     rows = max(chunk_size(device) // (num_parts or num_candidates) // ROW_GROUP, 1) * ROW_GROUP
     return min(rows, _MAX_SUMMED_ROWS) if num_parts else rows
 
@@ -88,7 +89,7 @@ def _matrices(scorer: Callable[[Tensor], Tensor], chunks: Sequence[Tensor]) -> I
     count = max(_FOLDED_VALUES // (size * scorer.candidates.shape[1]), 1)
     candidates = packed(scorer.candidates, size, len(chunks))
     for start in range(0, len(chunks), count):
-        query = scorer.fold(torch.cat(list(chunks[start : start + count])))
+        query = (scorer.fold_for_ranks or scorer.fold)(torch.cat(list(chunks[start : start + count])))
         # This bounds every score, and spares a pass over them.
         require_finite(query.vector.norm() * candidates_norm + (0 if query.offset is None else query.offset))
         for vectors in query.vector.split(size):

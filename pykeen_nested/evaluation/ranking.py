@@ -10,7 +10,6 @@ from torch.nn import functional
 
 from pykeen_nested.evaluation.chunks import ROW_GROUP, SummedChunk, WholeChunk, rows_per_chunk, scored_chunks
 from pykeen_nested.evaluation.tasks import Answers
-from pykeen_nested.nn.linear import SummingScorer
 from pykeen_nested.processes import team
 from pykeen_nested.triples.groups import Found
 from pykeen_nested.triples.rows import find_keys, row_keys
@@ -103,9 +102,8 @@ def rank(
     starts = functional.pad(numbers.bincount().cumsum(0), (1, 0))
     questions = asked.questions[ids[starts[:-1]]]
 
-    num_parts = scorer.num_parts if isinstance(scorer, SummingScorer) else None
     share = math.ceil(len(questions) / team().size)
-    chunk_rows = min(chunk_rows or rows_per_chunk(num_candidates, device, num_parts), share)
+    chunk_rows = min(chunk_rows or rows_per_chunk(num_candidates, device, scorer), share)
     # Batches of one size, and as many for each member of the team.
     num_batches = math.ceil(share / chunk_rows / _CHUNKS_PER_BATCH)
     batch_rows = chunk_rows * math.ceil(share / chunk_rows / num_batches)

@@ -37,10 +37,10 @@ def _metric(key: str) -> RankBasedMetric:
     return next(metric for metric in candidates if metric.key == key)
 
 
-def _measure(ranks: pd.DataFrame, key: TaskMetricKey) -> float:
+def _measure(ranks: pd.DataFrame, key: TaskMetricKey, counted: np.ndarray | slice = slice(None)) -> float:
     kinds = ("optimistic", "pessimistic") if key.rank_type == "realistic" else (key.rank_type,)
-    values = np.mean([ranks[kind].to_numpy() for kind in kinds], axis=0)
-    return float(_metric(key.metric)(ranks=values, num_candidates=ranks["num_candidates"].to_numpy()))
+    values = np.mean([ranks[kind].to_numpy()[counted] for kind in kinds], axis=0)
+    return float(_metric(key.metric)(ranks=values, num_candidates=ranks["num_candidates"].to_numpy()[counted]))
 
 
 class TaskResults(MetricResults[TaskMetricKey]):
@@ -60,8 +60,7 @@ class TaskResults(MetricResults[TaskMetricKey]):
         self.ranks = ranks
         #: The model's parameter count, and the seed. PyKEEN's saved results would lack them.
         self.run: dict[str, int] = {}
-        self._by_task: dict[Any, pd.DataFrame] = dict(iter(ranks.groupby("task", observed=True, sort=False)))
-        self.tasks: list[str] = list(self._by_task)
+        self.tasks: list[str] = list(ranks["task"].unique())
         keys = [
             self.key_from_string(f"{task}.{name}")
             for task in self.tasks
@@ -85,12 +84,12 @@ class TaskResults(MetricResults[TaskMetricKey]):
         if key.task.endswith(ALL_TASKS):
             tasks = [key.task.removesuffix(ALL_TASKS) + task for task in self.tasks if task in TASKS]
             return float(np.mean([self._compute(key._replace(task=task)) for task in tasks]))
-        ranks = self._by_task.get(key.task, self.ranks[:0])
+        counted = self.ranks["task"].array == key.task
         if key.side != "both":
-            ranks = ranks[ranks["side"] == key.side]
-        if ranks.empty:
+            counted &= self.ranks["side"].array == key.side
+        if not counted.any():
             raise InputError(f"There is no result for {'.'.join(key)}. The tasks evaluated: {', '.join(self.tasks)}.")
-        return _measure(ranks, key)
+        return _measure(self.ranks, key, counted)
 
     def get_metric(self, name: str | TaskMetricKey) -> float:
         return self._compute(self.string_or_key_to_key(name))

@@ -14,11 +14,10 @@ from pykeen_nested.errors import choose, require_at_least
 from pykeen_nested.models.statements import HEAD, RELATION, TAIL, Scorer, StatementModel
 from pykeen_nested.nn.devices import distinct_ids
 from pykeen_nested.nn.interactions import LinearInteraction, Operator
-from pykeen_nested.nn.lie import lie_map
 from pykeen_nested.nn.linear import LinearScorer, Query, take
 from pykeen_nested.nn.losses import shared_loss
 from pykeen_nested.nn.penalties import PENALTIES, rarity_weights
-from pykeen_nested.nn.representations import RowTable
+from pykeen_nested.nn.representations import RowTable, look_up
 from pykeen_nested.processes import team
 
 #: Entities as their vectors and their ids.
@@ -83,12 +82,12 @@ class QueryModel(StatementModel, ERModel):
     def embed(self, heads: Tensor, *tails: Tensor) -> Sequence[Tensor]:
         """The vectors of some heads, and of any groups of tails."""
         if self.head_table is self.tail_table:
-            return _look_up(self.tail_table, heads, *tails)
-        return self.head_table(heads), *_look_up(self.tail_table, *tails)
+            return look_up(self.tail_table, heads, *tails)
+        return self.head_table(heads), *look_up(self.tail_table, *tails)
 
     @property
     def head_table(self) -> torch.nn.Module:
-        """The tails' table, or a Lie view of it."""
+        """The representation of heads."""
         return self.entity_representations[self.interaction.head_indices[0]]
 
     @property
@@ -102,19 +101,17 @@ class QueryModel(StatementModel, ERModel):
             return []
         return [module for module in self.tail_table.modules() if isinstance(module, RowTable)]
 
+    def embed_batch(self, heads: Tensor, tails: Tensor, candidates: Tensor) -> Sequence[Tensor]:
+        """A training batch's heads, their penalties, the heads as candidates, the tails and the candidates."""
+        h, t, rivals = self.embed(heads, tails, candidates)
+        h_as_tail = h if self.head_table is self.tail_table else self.tail_table(heads)
+        return h, self.entity_penalty(h, heads), h_as_tail, t, rivals
+
     def link_loss(self, triples: Tensor) -> Tensor:
         candidates = self.entity_sampler()
         share, part = team().part(len(triples))
         heads, _, tails = triples[part].unbind(1)
-        if self.head_table is self.tail_table:
-            h, t, rivals = self.embed(heads, tails, candidates.ids)
-            h_as_tail, head_penalty = h, self.entity_penalty(h, heads)
-        else:
-            # Frequent heads fill much of a batch, so each is mapped and penalised once.
-            ids, places = distinct_ids(heads, self.num_entities)
-            unmapped, h_as_tail, t, rivals = _look_up(self.tail_table, ids, heads, tails, candidates.ids)
-            mapped = lie_map(unmapped)
-            h, head_penalty = take(mapped, places), take(self.entity_penalty(mapped, ids), places)
+        h, head_penalty, h_as_tail, t, rivals = self.embed_batch(heads, tails, candidates.ids)
         operator, relation_penalty = self.training_operator(triples[:, RELATION], part)
         query, answers, given = self.interaction.tail_query(h, operator), (t, tails), (h_as_tail, heads)
         if not self.use_inverse_triples:
@@ -170,11 +167,6 @@ class QueryModel(StatementModel, ERModel):
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_recorded_penalties": []}
-
-
-def _look_up(table: torch.nn.Module, *ids: Tensor) -> Sequence[Tensor]:
-    """In one go, since adding sparse gradients copies them."""
-    return table(torch.cat(ids)).split([len(part) for part in ids])
 
 
 def _shape(*ids: Tensor | None) -> torch.Size:

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Protocol
 
 import torch
@@ -19,11 +20,11 @@ from pykeen_nested.triples.rows import facts_of
 
 
 class NestedOperators(Protocol):
-    """The nested relations of a batch, ready to fold questions."""
+    """The nested relations of a batch, ready to fold questions. With a slot, only its part of the vector is folded."""
 
-    def tail_query(self, facts: Tensor) -> Query: ...
+    def tail_query(self, facts: Tensor, slot: int | None = None) -> Query: ...
 
-    def head_query(self, facts: Tensor) -> Query: ...
+    def head_query(self, facts: Tensor, slot: int | None = None) -> Query: ...
 
 
 class NestedQueryModel(NestedModel, QueryModel):
@@ -60,11 +61,11 @@ class NestedQueryModel(NestedModel, QueryModel):
         x, y = self.embed_facts(facts_of(nested_triples))[0].chunk(2)
         return self.fact_operators(nested_triples[:, NESTED_RELATION]).tail_query(x).score(y)
 
-    def _fact_query(self, nested_triples: Tensor, side: int) -> Query:
+    def _fact_query(self, nested_triples: Tensor, side: int, slot: int | None = None) -> Query:
         operators = self.fact_operators(nested_triples[:, NESTED_RELATION])
         if side == HEAD:
-            return operators.head_query(self.embed_facts(nested_triples[:, 4:])[0])
-        return operators.tail_query(self.embed_facts(nested_triples[:, :3])[0])
+            return operators.head_query(self.embed_facts(nested_triples[:, 4:])[0], slot)
+        return operators.tail_query(self.embed_facts(nested_triples[:, :3])[0], slot)
 
     def fact_part_scorer(self, side: int) -> Callable[[Tensor], list[Tensor]]:
         """What each head, relation and tail adds to the head or tail fact's score, with a column for each question."""
@@ -96,17 +97,17 @@ class NestedQueryModel(NestedModel, QueryModel):
     def conditional_scorer(self, column: int) -> Scorer:
         fact_side, side = (HEAD, column) if column < NESTED_RELATION else (TAIL, column - 4)
 
-        def fold(nested_triples: Tensor) -> Query:
+        def fold(nested_triples: Tensor, slot: int | None = None) -> Query:
             facts = nested_triples[:, :3] if fact_side == HEAD else nested_triples[:, 4:]
-            nested, (rows,) = self._fact_query(nested_triples, fact_side), self.embed_facts(facts)
+            nested, (vector, offset) = self._fact_query(nested_triples, fact_side, slot), self.link_query(facts, side)
+            vector = torch.add(vector, self._entity_part(nested.vector, side), alpha=self.conditional_weight)
+            if slot is not None:
+                return Query(vector)
+            (rows,) = self.embed_facts(facts)
             self._entity_part(rows, side).zero_()
-            vector, offset = self.link_query(facts, side)
-            return Query(
-                vector + self.conditional_weight * self._entity_part(nested.vector, side),
-                self.conditional_weight * nested.score(rows) + (0 if offset is None else offset),
-            )
+            return Query(vector, self.conditional_weight * nested.score(rows) + (0 if offset is None else offset))
 
-        return LinearScorer(fold, self.tail_table())
+        return LinearScorer(fold, self.tail_table(), partial(fold, slot=0 if side == HEAD else -1))
 
     def augmented_loss(self, rows: Tensor) -> Tensor:
         return self.link_loss(rows) if self.shared_negatives else self._per_row_augmented_loss(rows)

@@ -13,7 +13,9 @@ from pykeen_nested.errors import InputError, require_at_least
 from pykeen_nested.models.base import QueryModel
 from pykeen_nested.models.dated import DatedModel, drawn_steps
 from pykeen_nested.models.statements import HEAD, RELATION, STEP, TAIL, Scorer
+from pykeen_nested.nn.devices import distinct_ids
 from pykeen_nested.nn.interactions import DatedInteraction, Operator
+from pykeen_nested.nn.lie import lie_map
 from pykeen_nested.nn.linear import LinearScorer, Query, take
 from pykeen_nested.nn.memory import require_memory
 from pykeen_nested.nn.penalties import n3, row_changes
@@ -24,6 +26,7 @@ from pykeen_nested.nn.representations import (
     RowTable,
     SharedRows,
     init_small_normal_,
+    look_up,
     read_together,
 )
 from pykeen_nested.processes import team
@@ -138,6 +141,15 @@ class TemporalModel(DatedModel, QueryModel):
 
     def side_loss(self, batch_size: int) -> Tensor | float:
         return self.time_penalty_weight / team().size * self.time_penalty() if self.time_penalty_weight else 0.0
+
+    def embed_batch(self, heads: Tensor, tails: Tensor, candidates: Tensor) -> Sequence[Tensor]:
+        if self.head_table is self.tail_table:
+            return super().embed_batch(heads, tails, candidates)
+        # Frequent heads fill much of a batch, so each is mapped and penalised once.
+        ids, places = distinct_ids(heads, self.num_entities)
+        unmapped, *others = look_up(self.tail_table, ids, heads, tails, candidates)
+        mapped = lie_map(unmapped)
+        return take(mapped, places), take(self.entity_penalty(mapped, ids), places), *others
 
     def _views(self) -> tuple[Sequence[nn.Module], Sequence[nn.Module]]:
         views: list[Any] = [shared.base for shared in self.relation_representations]

@@ -102,8 +102,9 @@ class _Product(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:  # type: ignore[override]
         a, b = ctx.saved_tensors
-        # Autograd sums over the axes that were broadcast.
-        return _product(gradient, b, ctx.algebra.left_adjoint), _product(a, gradient, ctx.algebra.right_adjoint), None
+        # Only a second derivative needs this recorded. Autograd sums over the axes that were broadcast.
+        times = multiply if torch.is_grad_enabled() else _product
+        return times(gradient, b, ctx.algebra.left_adjoint), times(a, gradient, ctx.algebra.right_adjoint), None
 
 
 def multiply(a: Tensor, b: Tensor, algebra: Algebra) -> Tensor:

@@ -94,6 +94,8 @@ class LinearScorer:
 
     fold: Callable[[Tensor], Query]
     candidates: Tensor
+    #: A quicker fold, without the offset, which changes no rank.
+    fold_for_ranks: Callable[[Tensor], Query] | None = None
 
     def __call__(self, questions: Tensor) -> Tensor:
         return self.fold(questions).score_all(self.candidates)

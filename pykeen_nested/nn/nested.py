@@ -16,7 +16,7 @@ from pykeen_nested.nn.linear import Query, dot, take
 
 def _multiply_facts(facts: Tensor, matrices: Tensor) -> Tensor:
     """Multiply each fact by its own matrices. Leading axes broadcast."""
-    return torch.einsum("...id,...dij->...jd", split_components(facts, matrices.shape[-1]), matrices).flatten(-2)
+    return torch.einsum("...id,...dij->...jd", split_components(facts, matrices.shape[-2]), matrices).flatten(-2)
 
 
 class _Transposed(torch.autograd.Function):
@@ -44,22 +44,26 @@ class FactOperators(NamedTuple):
     translations: Tensor | None
     of_row: Tensor
 
-    def tail_query(self, facts: Tensor) -> Query:
+    def tail_query(self, facts: Tensor, slot: int | None = None) -> Query:
         """Fold ``(X, R, ?)``."""
         moved = facts if self.translations is None else facts + take(self.translations, self.of_row)
-        return Query(self._apply(moved, self.matrices))
+        return Query(self._apply(moved, self.matrices, slot))
 
-    def head_query(self, facts: Tensor) -> Query:
+    def head_query(self, facts: Tensor, slot: int | None = None) -> Query:
         """Fold ``(?, R, Y)``."""
-        vector = self._apply(facts, self.matrices.mT)
-        return Query(vector, None if self.translations is None else dot(vector, take(self.translations, self.of_row)))
+        vector = self._apply(facts, self.matrices.mT, slot)
+        if self.translations is None or slot is not None:
+            return Query(vector)
+        return Query(vector, dot(vector, take(self.translations, self.of_row)))
 
-    def _apply(self, facts: Tensor, matrices: Tensor) -> Tensor:
+    def _apply(self, facts: Tensor, matrices: Tensor, slot: int | None) -> Tensor:
+        if slot is not None:
+            matrices = matrices.unflatten(-1, (-1, 4))[..., slot, :].contiguous()
         if torch.is_grad_enabled() and needs_fixed_shapes(facts):
             return _multiply_facts(facts, take(matrices, self.of_row))
         # Relation by relation, so that no row needs a copy of its matrices.
         order = self.of_row.argsort(stable=True)
-        columns = _Transposed.apply(split_components(take(facts, order), matrices.shape[-1]), True)
+        columns = _Transposed.apply(split_components(take(facts, order), matrices.shape[-2]), True)
         groups = columns.split(self.of_row.bincount(minlength=len(matrices)).tolist(), dim=1)
         products = torch.cat([group @ matrix for group, matrix in zip(groups, matrices.unbind(), strict=True)], dim=1)
         return take(_Transposed.apply(products, False).flatten(1), order.argsort())

@@ -23,15 +23,17 @@ class ProjectedOperators(NamedTuple):
     interaction: LinearInteraction
     operator: Operator
 
-    def tail_query(self, facts: Tensor) -> Query:
+    def tail_query(self, facts: Tensor, slot: int | None = None) -> Query:
         """Fold ``(X, R, ?)``."""
-        return self._carried_back(self.interaction.tail_query(project(facts, self.weight), self.operator))
+        return self._carried_back(self.interaction.tail_query(project(facts, self.weight), self.operator), slot)
 
-    def head_query(self, facts: Tensor) -> Query:
+    def head_query(self, facts: Tensor, slot: int | None = None) -> Query:
         """Fold ``(?, R, Y)``."""
-        return self._carried_back(self.interaction.head_query(project(facts, self.weight), self.operator))
+        return self._carried_back(self.interaction.head_query(project(facts, self.weight), self.operator), slot)
 
-    def _carried_back(self, query: Query) -> Query:
+    def _carried_back(self, query: Query, slot: int | None) -> Query:
         maps = self.weight.unflatten(0, (4, -1))
+        if slot is not None:
+            maps = maps.unflatten(2, (-1, maps.shape[1]))[:, :, slot]
         by_component = split_components(query.vector, 4).transpose(0, 1).contiguous() @ maps
         return query._replace(vector=by_component.unflatten(2, (-1, maps.shape[1])).permute(1, 2, 0, 3).flatten(1))

@@ -1,7 +1,7 @@
 """Embedding tables, and the wrappers that go round them."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -112,6 +112,11 @@ def _lie_rows(x: Tensor) -> Tensor:
     if x.is_complex():
         return torch.complex(*lie_map(torch.cat([rows.real, rows.imag], dim=1)).chunk(2, dim=1)).view_as(x)
     return lie_map(rows).view_as(x)
+
+
+def look_up(table: nn.Module, *ids: Tensor) -> Sequence[Tensor]:
+    """The rows of several groups of ids. In one go, since adding sparse gradients copies them."""
+    return table(torch.cat(ids)).split([len(part) for part in ids])
 
 
 def read_together(*reads: tuple[Any, Tensor]) -> list[Tensor]:

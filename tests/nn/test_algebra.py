@@ -2,7 +2,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from torch.autograd import gradcheck
+from torch.autograd import gradcheck, gradgradcheck
 
 from pykeen_nested.nn import algebra
 from pykeen_nested.nn.algebra import multiply, unit
@@ -50,7 +50,8 @@ def test_complex_product_is_torchs():
 @pytest.mark.parametrize("name", [*RULES, "COMPLEX"])
 def test_product_gradients_with_broadcasting(name):
     a, b = rows(0, 2).requires_grad_(), rows(1, 1)[:, :1].requires_grad_()
-    assert gradcheck(lambda a, b: multiply(a, b, getattr(algebra, name)), (a, b))
+    for check in (gradcheck, gradgradcheck):
+        assert check(lambda a, b: multiply(a, b, getattr(algebra, name)), (a, b))
 
 
 @pytest.mark.parametrize("function", [unit, n3, l2])
