@@ -15,8 +15,8 @@ GIVEN_PARTS = {"link": 2, "time": 3, "conditional": 6}
 
 
 @torch.no_grad()
-def product(rows, columns, width):
-    return seconds(partial(inner_products, torch.randn(rows, width), torch.randn(columns, width)), 15)
+def product(rows, columns, width, repeats=15):
+    return seconds(partial(inner_products, torch.randn(rows, width), torch.randn(columns, width)), repeats)
 
 
 def softmax_products(queries, candidates, width):
@@ -45,11 +45,11 @@ def ranking(model, form):
     if form.task == "triple":
         blocks, parts = scorer.parts.split(CPU_CHUNK // BLOCKS_PER_CHUNK // rows), torch.randn(scorer.num_parts, rows)
         gathering = seconds(lambda: [len(embedding_bag(block, parts, mode="sum")) for block in blocks])
-        scoring, columns = gathering + 2 * product(model.num_entities, rows, width), len(blocks[0])
+        scoring, columns = gathering + product(model.num_entities, 2 * rows, width, 5), len(blocks[0])
     else:
         given = torch.randint(model.num_entities, (rows * GIVEN_PARTS[form.task],))
         gathering = seconds(partial(model.tail_table().detach().index_select, 0, given))
-        scoring, columns = gathering + product(rows, form.num_candidates, width), form.num_candidates
+        scoring, columns = gathering + product(rows, form.num_candidates, width, 5), form.num_candidates
     scores = torch.randn(rows, columns)
     # Into a buffer, since fresh memory would make the time swing with the allocator's state.
     flags, true = torch.empty(scores.shape, dtype=torch.bool), scores[:, :1].clone()

@@ -4,7 +4,9 @@ import tempfile
 import time
 from contextlib import suppress
 from functools import partial
+from timeit import timeit
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 from pykeen.evaluation import evaluator_resolver
@@ -23,6 +25,8 @@ from pykeen_nested.storage import TrainedModel, write_model
 
 # Below this many facts, an epoch is so short that the median of three is taken.
 _LARGE = 100_000
+# A task of more seconds than this is timed once.
+_LONG = 6
 
 
 class StepClock(TrainingCallback):
@@ -63,20 +67,27 @@ def step_milliseconds(runs, recipe="default", rounds=5, limit=15):
     return {name: 1000 * np.median(times) for name, times in steps.items()}
 
 
-def rank_tasks(model, dataset, evaluator):
+def _bare_seconds(model, evaluate):
+    def time_bare(forms, *_):
+        return SimpleNamespace(seconds=sum(bare.ranking(model, form) for form in forms))
+
+    with patch.object(evaluators, "rank_forms", time_bare):
+        return evaluate().seconds
+
+
+def rank_tasks(model, dataset, evaluator, rounds=5):
+    """Each task and its bare cost take turns, so that a slow spell hits them alike. The medians are kept."""
     known = [dataset.training.mapped_triples, dataset.validation.mapped_triples]
-    records, rank_forms = {}, evaluators.rank_forms
+    records, test = {}, dataset.testing.mapped_triples
     for task in evaluator.all_tasks:
-        evaluate = partial(
-            evaluator(task).evaluate, model, dataset.testing.mapped_triples, additional_filter_triples=known
-        )
+        evaluate = partial(evaluator(task).evaluate, model, test, additional_filter_triples=known, use_tqdm=False)
         with measured(records, task):
-            evaluate(use_tqdm=False)
-        if records[task]["seconds"] < 2:
-            records[task]["seconds"] = seconds(partial(evaluate, use_tqdm=False))
-        evaluators.rank_forms = lambda forms, *_: SimpleNamespace(seconds=sum(bare.ranking(model, x) for x in forms))
-        records[task]["bare"] = evaluate().seconds
-        evaluators.rank_forms = rank_forms
+            evaluate()
+        if records[task]["seconds"] > _LONG:
+            times = [(records[task]["seconds"], _bare_seconds(model, evaluate))]
+        else:
+            times = [(timeit(evaluate, number=1), _bare_seconds(model, evaluate)) for _ in range(rounds)]
+        records[task] |= dict(zip(("seconds", "bare"), np.median(times, axis=0), strict=True))
     return records
 
 

@@ -20,7 +20,7 @@ ROW_GROUP = 16
 # Folding has a fixed cost, so several chunks share it, while their queries hold no more than this.
 _FOLDED_VALUES = 600_000
 #: A block of sums shares the cache with its parts' scores, so it is this many times smaller than a chunk.
-BLOCKS_PER_CHUNK = 3
+BLOCKS_PER_CHUNK = 6
 # Every answer of such a chunk is summed for each of its questions.
 _MAX_SUMMED_ROWS = 256
 
@@ -73,7 +73,7 @@ class SummedChunk(NamedTuple):
         return self.scorer.sums(self.part_scores, pairs.rows).gather(0, pairs.owners.unsqueeze(0)).squeeze(0)
 
     def blocks(self, hidden: Found) -> Iterator[Tensor]:
-        width = max(self.block_size // self.part_scores.shape[1], 1)
+        width = max(self.block_size // self.part_scores.shape[1] // ROW_GROUP * ROW_GROUP, 1)
         candidates, order = hidden.rows.sort()
         by_block = Found(candidates, hidden.owners[order]).split(width, len(self.scorer.parts))
         for block, (columns, rows) in enumerate(by_block):

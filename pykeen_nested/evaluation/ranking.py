@@ -1,7 +1,7 @@
 """Filtered ranks, for any task and any scorer, in bounded memory."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import torch
@@ -17,6 +17,8 @@ from pykeen_nested.triples.rows import find_keys, row_keys
 _MIN_BLOCK = 8
 # Looking up known answers has a fixed cost, which up to this many chunks share.
 _CHUNKS_PER_BATCH = 16
+# So many scores are compared at once, and so stay in the cache from the first pass to the last.
+_BAND = 600_000
 
 
 class Ranks(NamedTuple):
@@ -49,6 +51,35 @@ def _number_questions(questions: Tensor) -> Tensor:
     return counts.argsort(descending=True, stable=True).argsort()[inverse]
 
 
+def _row_sums(flags: Tensor) -> Tensor:
+    if flags.stride(1) == 1:
+        return flags.sum(1)
+    # Threads would divide interleaved rows, and so each read what the other wrote. Groups of columns keep them apart.
+    return flags.T.unflatten(0, (math.gcd(flags.shape[1], ROW_GROUP), -1)).sum(1).sum(0)
+
+
+class _Comparison(NamedTuple):
+    """Some rows of a chunk, and an answer's score for each. Only the first ``size`` have a real one."""
+
+    rows: slice
+    bounds: Tensor
+    size: int
+
+
+def _comparisons(scores: Tensor, true_scores: Sequence[Tensor]) -> Iterator[_Comparison]:
+    """Each round's true scores belong to the first rows. Cut them into the pieces that are compared fastest."""
+    for true in true_scores:
+        if not scores.is_contiguous():
+            # Where rows are interleaved in memory, a whole group is compared faster than a part of one.
+            bounds = functional.pad(true, (0, min(-len(true) % ROW_GROUP, len(scores) - len(true))))
+            yield _Comparison(slice(len(bounds)), bounds.unsqueeze(1), len(true))
+            continue
+        step = max(_BAND // scores.shape[1], 1) if scores.is_cpu else len(true)
+        for start in range(0, len(true), step):
+            bounds = true[start : start + step, None]
+            yield _Comparison(slice(start, start + len(bounds)), bounds, len(bounds))
+
+
 class _RivalCounter:
     """Counts the scores that are above each answer's, and those that are not below."""
 
@@ -57,26 +88,22 @@ class _RivalCounter:
 
     def __call__(self, chunk: WholeChunk | SummedChunk, answers: Found, rounds: Tensor, hidden: Found) -> Tensor:
         true_scores = chunk.at(answers).split(rounds.bincount().tolist())
-        counted, start = rounds.new_zeros(2, len(rounds)), 0
+        comparisons: list[_Comparison] = []
+        above, not_below, start = [], [], 0
         for scores in chunk.blocks(hidden):
             if self._excluded is not None:
                 scores.masked_fill_(self._excluded[start : start + scores.shape[1]], -torch.inf)
-            if self._flags.shape != scores.shape:
+            comparisons = comparisons or list(_comparisons(scores, true_scores))
+            largest = scores[comparisons[0].rows]
+            if self._flags.shape != largest.shape:
                 # Comparing into floats is several times faster than summing booleans, and exact up to 2^24.
-                self._flags = torch.empty_like(scores, dtype=None if scores.shape[1] <= 2**24 else torch.float64)
-            counts = [count for true in true_scores for count in self._round(scores, true)]
-            counted += torch.cat(counts[::2] + counts[1::2]).view(2, -1).long()
+                self._flags = torch.empty_like(largest, dtype=None if scores.shape[1] <= 2**24 else torch.float64)
+            for rows, bounds, size in comparisons:
+                band, flags = scores[rows], self._flags[: len(bounds)]
+                above.append(_row_sums(torch.gt(band, bounds, out=flags))[:size])
+                not_below.append(_row_sums(torch.ge(band, bounds, out=flags))[:size])
             start += scores.shape[1]
-        return counted
-
-    def _round(self, scores: Tensor, true: Tensor) -> list[Tensor]:
-        """Compare each of the first rows with its true score."""
-        size = len(true)
-        if not scores.is_contiguous():
-            # Where rows are interleaved in memory, a whole group is compared faster than a part of one.
-            true = functional.pad(true, (0, min(-size % ROW_GROUP, len(scores) - size)))
-        scores, bounds, flags = scores[: len(true)], true.unsqueeze(1), self._flags[: len(true)]
-        return [compare(scores, bounds, out=flags).sum(1)[:size] for compare in (torch.gt, torch.ge)]
+        return torch.cat(above + not_below).view(2, -1, len(rounds)).sum(1, dtype=torch.long)
 
 
 def rank(

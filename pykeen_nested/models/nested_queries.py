@@ -67,28 +67,31 @@ class NestedQueryModel(NestedModel, QueryModel):
             return operators.head_query(self.embed_facts(nested_triples[:, 4:])[0], slot)
         return operators.tail_query(self.embed_facts(nested_triples[:, :3])[0], slot)
 
-    def fact_part_scorer(self, side: int) -> Callable[[Tensor], list[Tensor]]:
-        """What each head, relation and tail adds to the head or tail fact's score, with a column for each question."""
+    def fact_part_scorer(self, side: int) -> Callable[[Tensor], tuple[Tensor, Tensor]]:
+        """What parts add to the head or tail fact's score: ``(entities, 2, questions)`` as its head and as its tail,
+        and ``(relations, questions)``."""
         entities = self.tail_table()
         relations = torch.cat(self._relation_slots(torch.arange(self.num_real_relations, device=self.device)), dim=1)
         widths = [entities.shape[1], relations.shape[1], entities.shape[1]]
 
-        def score(nested_triples: Tensor) -> list[Tensor]:
+        def score(nested_triples: Tensor) -> tuple[Tensor, Tensor]:
             vector, offset = self._fact_query(nested_triples, side)
-            head, relation, tail = (part.contiguous() for part in vector.split(widths, dim=1))
-            return [
-                inner_products(entities, head),
-                inner_products(relations, relation, offset),
-                inner_products(entities, tail),
-            ]
+            head, relation, tail = vector.split(widths, dim=1)
+            # In one product, since reading the entities is much of its cost.
+            by_entity = inner_products(entities, torch.cat([head, tail])).unflatten(1, (2, len(vector)))
+            return by_entity, inner_products(relations, relation.contiguous(), offset)
 
         return score
 
     def fact_scorer(self, side: int, facts: Tensor) -> Scorer:
         """A fact's score is a sum of three look-ups."""
-        score, first_tail = self.fact_part_scorer(side), self.num_entities + self.num_real_relations
-        parts = facts + facts.new_tensor([0, self.num_entities, first_tail])
-        return SummingScorer(lambda rows: torch.cat(score(rows)), first_tail + self.num_entities, parts)
+        score, first_relation = self.fact_part_scorer(side), 2 * self.num_entities
+        parts = torch.addcmul(facts.new_tensor([0, first_relation, 1]), facts, facts.new_tensor([2, 1, 2]))
+
+        def score_parts(nested_triples: Tensor) -> Tensor:
+            return torch.cat([part.flatten(0, -2) for part in score(nested_triples)])
+
+        return SummingScorer(score_parts, first_relation + self.num_real_relations, parts)
 
     def _entity_part(self, fact_rows: Tensor, side: int) -> Tensor:
         width = self.tail_table.shape[0]  # type: ignore[index]

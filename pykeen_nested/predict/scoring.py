@@ -158,7 +158,8 @@ class NestedScoring(Scoring):
         if not isinstance(self.model, NestedQueryModel):
             raise InputError("Only a model with query vectors can propose facts. Leave --propose out.")
         best = []
-        parts = self.model.fact_part_scorer(side)(questions)
+        by_entity, by_relation = self.model.fact_part_scorer(side)(questions)
+        parts = by_entity[:, 0], by_relation, by_entity[:, 1]
         for scores, column, size in zip(parts, fact, _PROPOSAL_SIZES, strict=True):
             is_trained = self.labels[column].is_trained
             ids = questions[:, [column]]

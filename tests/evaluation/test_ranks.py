@@ -17,7 +17,7 @@ from pykeen_nested import InputError, NestedEvaluator, NestedTriplesFactory, Tem
 from pykeen_nested.datasets.nested_example import nested_example_tables
 from pykeen_nested.datasets.temporal_example import temporal_example_table
 from pykeen_nested.errors import DivergedError
-from pykeen_nested.evaluation import chunks
+from pykeen_nested.evaluation import chunks, ranking
 from pykeen_nested.evaluation.known import KnownAnswers
 from pykeen_nested.evaluation.ranking import rank, top_scores
 from pykeen_nested.evaluation.tasks import Asking, askings
@@ -54,13 +54,14 @@ def ranks_of(results, task):
     return results.ranks.query("task == @task")[["optimistic", "pessimistic", "num_candidates"]].to_numpy().tolist()
 
 
-@given(st.integers(0, 10**6), st.integers(1, 9))
-def test_kernel(seed, chunk_rows):
+@given(st.integers(0, 10**6), st.integers(1, 9), st.integers(1, 40))
+def test_kernel(seed, chunk_rows, band):
     torch.manual_seed(seed)
     table, rows = torch.randint(3, (5, 6)).float(), torch.stack([torch.randint(n, (25,)) for n in (5, 6)], dim=1)
     asking = Asking("link", "tail", [1], None, 6)
     asked, known = asking.hide(rows[:12]), KnownAnswers(asking, rows)
-    ranks = rank(lambda questions: table[questions[:, 0]], asked, known, 6, chunk_rows=chunk_rows)
+    with patch.object(ranking, "_BAND", band):
+        ranks = rank(lambda questions: table[questions[:, 0]], asked, known, 6, chunk_rows=chunk_rows)
     expected = brute_force(rows[:12], rows, [1], torch.arange(6)[:, None], lambda rows: table[tuple(rows.T)])
     assert torch.stack(ranks, dim=1).tolist() == expected
 
@@ -89,6 +90,15 @@ def test_summing_a_block_at_a_time_changes_no_rank(seed, chunk_rows, chunk_size,
         ranks = rank(scorer, asking.hide(rows[:80]), KnownAnswers(asking, rows, rows[:80]), 30, **options)
     expected = brute_force(rows[:80], rows, [1], candidates[:, None], lambda x: table[parts[x[:, 1]], x[:, :1]].sum(1))
     assert torch.stack(ranks, dim=1).tolist() == expected
+
+
+@pytest.mark.parametrize("column", [0, 2, 4, 6])
+@pytest.mark.parametrize("name", ["NestE-H", "NestE-SB", "BiVE-Q", "BiVE-SB"])
+@torch.no_grad()
+def test_folding_one_slot_gives_the_whole_folds_vector(name, column, nested_data):
+    scorer = random_model(name, nested_data.training).conditional_scorer(column)
+    rows = nested_data.testing.nested_triples.to(scorer.candidates.device)
+    torch.testing.assert_close(scorer.fold_for_ranks(rows).vector, scorer.fold(rows).vector)
 
 
 def test_few_parts_do_not_make_a_chunk_of_every_question():
