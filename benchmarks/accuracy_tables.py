@@ -37,15 +37,11 @@ def _tasks(name, figures):
     return [_cell(name, f"{task}.mrr", figures.get(task)) if task in figures else "" for task in published.TASKS]
 
 
-def _processor_time(record):
-    return duration(record["processor_time"])
-
-
 def best():
     yield "Data", *TASK_HEADS, "Seeds", "Time on one core"
     for dataset, records in published.RECORDS.items():
         runs = _seeds(name := f"best_{dataset}").values()
-        cost = _processor_time(max(runs, key=lambda run: run["processor_time"])) if runs else ""
+        cost = duration(max(run["processor_time"] for run in runs)) if runs else ""
         yield dataset, *_tasks(name, dict(zip(published.TASKS, records, strict=False))), str(len(runs)), cost
 
 
@@ -137,13 +133,15 @@ def augmentation():
     yield "Augmentation", "Triples", "Of them in validation", "Time on one core"
     for name in ("published", "ours"):
         size, found = record[name].values()
-        yield name, f"{size:,}", f"{found} ({found / size:.1%})", _processor_time(record) if name == "ours" else ""
+        cost = duration(record["processor_time"]) if name == "ours" else ""
+        yield name, f"{size:,}", f"{found} ({found / size:.1%})", cost
 
 
 def wikidata():
     record = stored("wikidata")
     yield "`link`", "`link` on the static view", "`time`", "The three commands, on one core"
-    yield *(_short(record[f"{name}.mrr"]) for name in ("link", "static.link", "time")), _processor_time(record)
+    figures = (_short(record[f"{name}.mrr"]) for name in ("link", "static.link", "time"))
+    yield *figures, duration(record["processor_time"])
 
 
 def stock_loop():

@@ -97,7 +97,7 @@ def store(name, record):
 
 
 def stored(name):
-    """A stored record, such as ``speed`` or ``tuning/TeLM_ICEWS14``, or a run. None if there is none."""
+    """A stored record, such as ``scale`` or ``tuning/TeLM_ICEWS14``, or a run. None if there is none."""
     paths = (folder / f"{name}.json" for folder in (RESULTS, RESULTS / "runs"))
     return next((json.loads(path.read_text()) for path in paths if path.exists()), None)
 

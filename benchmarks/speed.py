@@ -1,5 +1,9 @@
-"""Time and peak memory of every step, interface and model, beside the baselines: python -m benchmarks.speed"""
+"""Time and peak memory of every step, interface and model, beside the baselines: python -m benchmarks.speed
 
+Each part is stored as it ends. Name one, steps or calls, to run it alone.
+"""
+
+import sys
 import tempfile
 
 from benchmarks import interfaces, latency
@@ -30,8 +34,8 @@ def generated(kind):
         return steps, in_new_process(step_milliseconds, runs, limit=40), heard
 
 
-def main():
-    record = {"command": "python -m benchmarks.speed", "seed": 0, "baselines": in_new_process(measure_baselines)}
+def single_steps():
+    record = {"baselines": in_new_process(measure_baselines)}
     steps = {name: in_new_process(all_steps, name) for name in ("DBHE", "FBHE", "ICEWS14", "ICEWS05-15")}
     steps |= {f"{name}, paper": in_new_process(all_steps, name, "paper") for name in ("DBHE", "ICEWS14")}
     runs = {name: ({"dataset": "DBHE" if name.startswith(("NestE", "BiVE")) else "ICEWS14"}, name) for name in MODELS}
@@ -44,10 +48,20 @@ def main():
         steps, step_times = steps | more_steps, step_times | more_times
     record |= {"steps": steps, "step_milliseconds": step_times}
     record["reading"] = {size: latency.reading(size) for size in (100_000, 1_000_000)}
-    record["questions"] = in_new_process(latency.questions)
-    record |= {"commands": interfaces.commands(), "one_epoch": interfaces.one_epoch()}
-    store("speed", record | {"default_call": interfaces.against_quate()})
+    return record | {"questions": in_new_process(latency.questions)}
 
+
+def whole_calls():
+    return {
+        "commands": interfaces.commands(),
+        "one_epoch": interfaces.one_epoch(),
+        "default_call": interfaces.against_quate(),
+    }
+
+
+PARTS = {"steps": single_steps, "calls": whole_calls}
 
 if __name__ == "__main__":
-    main()
+    command = " ".join(["python -m benchmarks.speed", *sys.argv[1:]])
+    for name in sys.argv[1:] or PARTS:
+        store(f"speed/{name}", {"command": command, "seed": 0} | PARTS[name]())

@@ -4,8 +4,12 @@ from benchmarks.published import TASKS
 from benchmarks.records import duration, stored
 
 
+def _speed():
+    return stored("speed/steps") | stored("speed/calls")
+
+
 def baselines():
-    speed = stored("speed")
+    speed = _speed()
     (a, b, c), steps = speed["baselines"].values(), speed["steps"]
     nested, dated = steps["DBHE, paper"], steps["ICEWS14, paper"]
     yield "What", "Time", "Ratio"
@@ -34,7 +38,7 @@ def _steps(graphs, names):
 
 
 def _steps_with(task, *more):
-    graphs = {name: steps for name, steps in stored("speed")["steps"].items() if task in steps}
+    graphs = {name: steps for name, steps in _speed()["steps"].items() if task in steps}
     return _steps(graphs, ["load", "split", "epoch", "link", task, *more, "save", "open", "predict"])
 
 
@@ -50,7 +54,7 @@ def growth():
     def times(usual, tenfold, key="seconds"):
         return f"{tenfold[key] / usual[key]:.1f}×"
 
-    speed, names = stored("speed"), ["load", "split", "epoch", *TASKS, "time", "save", "open", "predict"]
+    speed, names = _speed(), ["load", "split", "epoch", *TASKS, "time", "save", "open", "predict"]
     yield "Graph", *names, "our command", "Its peak"
     for kind, model in {"nested": "NestE-SB", "dated": "TNTComplEx-Lie"}.items():
         usual, tenfold = (speed["steps"][f"{kind}, {shape}"] for shape in ("usual", "tenfold facts"))
@@ -60,7 +64,7 @@ def growth():
 
 
 def evidence_steps():
-    return _steps(stored("speed")["evidence"], ["fit", "link", "predict", "explain"])
+    return _steps(_speed()["evidence"], ["fit", "link", "predict", "explain"])
 
 
 def scale():
@@ -72,7 +76,7 @@ def training_steps():
         base = name.removesuffix("-Lie").replace("tenfold entities", "usual")
         return f"{times[name]:.1f} ms" + ("" if base == name else f" ({times[name] / times[base]:.2f}× {base})")
 
-    default, paper = (stored("speed")[key] for key in ("step_milliseconds", "paper_step_milliseconds"))
+    default, paper = (_speed()[key] for key in ("step_milliseconds", "paper_step_milliseconds"))
     yield "Model or graph", "`default`", "`paper`"
     for name in default:
         yield name, cell(default, name), cell(paper, name) if name in paper else ""
@@ -80,12 +84,12 @@ def training_steps():
 
 def commands():
     yield "Call", "Time", "Peak"
-    for name, cost in stored("speed")["commands"].items():
+    for name, cost in _speed()["commands"].items():
         yield f"`{name}`", duration(cost["seconds"]), f"{cost['peak_gb']:.2f} GB"
 
 
 def one_epoch():
-    runs = stored("speed")["one_epoch"]
+    runs = _speed()["one_epoch"]
     ways = list(next(iter(runs.values())))
     yield "Model and graph", *ways
     for name, costs in runs.items():
@@ -95,20 +99,20 @@ def one_epoch():
 
 def default_call():
     yield "Model", "Training", "Evaluation"
-    for model, times in stored("speed")["default_call"].items():
+    for model, times in _speed()["default_call"].items():
         yield model, *map(duration, times.values())
 
 
 def reading():
     yield "Rows", "Time", "Against `pandas.read_csv`", "Memory added"
-    for size, cost in stored("speed")["reading"].items():
+    for size, cost in _speed()["reading"].items():
         ratio = cost["seconds"] / cost["read_csv"]
         yield f"{int(size):,}", duration(cost["seconds"]), f"{ratio:.1f}×", f"{1000 * cost['added_gb']:.0f} MB"
 
 
 def questions():
     yield "Asked for", "Time", "Bare products"
-    for kind, cost in stored("speed")["questions"].items():
+    for kind, cost in _speed()["questions"].items():
         yield kind, duration(cost["seconds"]), duration(cost["bare"]) if cost["bare"] else "none"
 
 

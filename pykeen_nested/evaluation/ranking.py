@@ -89,7 +89,7 @@ class _RivalCounter:
     def __call__(self, chunk: WholeChunk | SummedChunk, answers: Found, rounds: Tensor, hidden: Found) -> Tensor:
         true_scores = chunk.at(answers).split(rounds.bincount().tolist())
         comparisons: list[_Comparison] = []
-        above, not_below, start = [], [], 0
+        counted, start = rounds.new_zeros(2 * len(rounds)), 0
         for scores in chunk.blocks(hidden):
             if self._excluded is not None:
                 scores.masked_fill_(self._excluded[start : start + scores.shape[1]], -torch.inf)
@@ -98,12 +98,14 @@ class _RivalCounter:
             if self._flags.shape != largest.shape:
                 # Comparing into floats is several times faster than summing booleans, and exact up to 2^24.
                 self._flags = torch.empty_like(largest, dtype=None if scores.shape[1] <= 2**24 else torch.float64)
+            above, not_below = [], []
             for rows, bounds, size in comparisons:
                 band, flags = scores[rows], self._flags[: len(bounds)]
                 above.append(_row_sums(torch.gt(band, bounds, out=flags))[:size])
                 not_below.append(_row_sums(torch.ge(band, bounds, out=flags))[:size])
+            counted += torch.cat(above + not_below).long()
             start += scores.shape[1]
-        return torch.cat(above + not_below).view(2, -1, len(rounds)).sum(1, dtype=torch.long)
+        return counted.view(2, -1)
 
 
 def rank(
