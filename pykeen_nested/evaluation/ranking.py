@@ -1,14 +1,15 @@
 """Filtered ranks, for any task and any scorer, in bounded memory."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from pykeen_nested.evaluation.chunks import ROW_GROUP, SummedChunk, WholeChunk, rows_per_chunk, scored_chunks
+from pykeen_nested.evaluation.chunks import rows_per_chunk, scored_chunks
+from pykeen_nested.evaluation.rivals import RivalCounter
 from pykeen_nested.evaluation.tasks import Answers
 from pykeen_nested.processes import team
 from pykeen_nested.triples.groups import Found
@@ -17,8 +18,6 @@ from pykeen_nested.triples.rows import find_keys, row_keys
 _MIN_BLOCK = 8
 # Looking up known answers has a fixed cost, which up to this many chunks share.
 _CHUNKS_PER_BATCH = 16
-# So many scores are compared at once, and so stay in the cache from the first pass to the last.
-_BAND = 600_000
 
 
 class Ranks(NamedTuple):
@@ -49,63 +48,6 @@ def _number_questions(questions: Tensor) -> Tensor:
     """Number the distinct questions, the most repeated first."""
     _, inverse, counts = row_keys(questions)[0].unique(return_inverse=True, return_counts=True)
     return counts.argsort(descending=True, stable=True).argsort()[inverse]
-
-
-def _row_sums(flags: Tensor) -> Tensor:
-    if flags.stride(1) == 1:
-        return flags.sum(1)
-    # Threads would divide interleaved rows, and so each read what the other wrote. Groups of columns keep them apart.
-    return flags.T.unflatten(0, (math.gcd(flags.shape[1], ROW_GROUP), -1)).sum(1).sum(0)
-
-
-class _Comparison(NamedTuple):
-    """Some rows of a chunk, and an answer's score for each. Only the first ``size`` have a real one."""
-
-    rows: slice
-    bounds: Tensor
-    size: int
-
-
-def _comparisons(scores: Tensor, true_scores: Sequence[Tensor]) -> Iterator[_Comparison]:
-    """Each round's true scores belong to the first rows. Cut them into the pieces that are compared fastest."""
-    for true in true_scores:
-        if not scores.is_contiguous():
-            # Where rows are interleaved in memory, a whole group is compared faster than a part of one.
-            bounds = functional.pad(true, (0, min(-len(true) % ROW_GROUP, len(scores) - len(true))))
-            yield _Comparison(slice(len(bounds)), bounds.unsqueeze(1), len(true))
-            continue
-        step = max(_BAND // scores.shape[1], 1) if scores.is_cpu else len(true)
-        for start in range(0, len(true), step):
-            bounds = true[start : start + step, None]
-            yield _Comparison(slice(start, start + len(bounds)), bounds, len(bounds))
-
-
-class _RivalCounter:
-    """Counts the scores that are above each answer's, and those that are not below."""
-
-    def __init__(self, excluded: Tensor | None) -> None:
-        self._excluded, self._flags = excluded, torch.empty(0)
-
-    def __call__(self, chunk: WholeChunk | SummedChunk, answers: Found, rounds: Tensor, hidden: Found) -> Tensor:
-        true_scores = chunk.at(answers).split(rounds.bincount().tolist())
-        comparisons: list[_Comparison] = []
-        counted, start = rounds.new_zeros(2 * len(rounds)), 0
-        for scores in chunk.blocks(hidden):
-            if self._excluded is not None:
-                scores.masked_fill_(self._excluded[start : start + scores.shape[1]], -torch.inf)
-            comparisons = comparisons or list(_comparisons(scores, true_scores))
-            largest = scores[comparisons[0].rows]
-            if self._flags.shape != largest.shape:
-                # Comparing into floats is several times faster than summing booleans, and exact up to 2^24.
-                self._flags = torch.empty_like(largest, dtype=None if scores.shape[1] <= 2**24 else torch.float64)
-            above, not_below = [], []
-            for rows, bounds, size in comparisons:
-                band, flags = scores[rows], self._flags[: len(bounds)]
-                above.append(_row_sums(torch.gt(band, bounds, out=flags))[:size])
-                not_below.append(_row_sums(torch.ge(band, bounds, out=flags))[:size])
-            counted += torch.cat(above + not_below).long()
-            start += scores.shape[1]
-        return counted.view(2, -1)
 
 
 def rank(
@@ -143,7 +85,7 @@ def rank(
     # Round j of a chunk ranks the j-th answer of each question that has one. Those questions come first.
     rounds = torch.arange(len(ids), device=device) - starts[owners]
     order = (owners // chunk_rows * len(ids) + rounds).argsort(stable=True)
-    tallies, count_rivals = ids.new_zeros(4, len(ids)), _RivalCounter(excluded)
+    tallies, count_rivals = ids.new_zeros(4, len(ids)), RivalCounter(excluded)
     for first, batch in zip(firsts, batches, strict=True):
         own = order[int(starts[first]) : int(starts[first + len(batch)])]
         answers, hidden = Found(owners[own] - first, asked.answers[ids[own]]), known(batch)

@@ -17,7 +17,7 @@ from pykeen_nested import InputError, NestedEvaluator, NestedTriplesFactory, Tem
 from pykeen_nested.datasets.nested_example import nested_example_tables
 from pykeen_nested.datasets.temporal_example import temporal_example_table
 from pykeen_nested.errors import DivergedError
-from pykeen_nested.evaluation import chunks, ranking
+from pykeen_nested.evaluation import chunks, rivals
 from pykeen_nested.evaluation.known import KnownAnswers
 from pykeen_nested.evaluation.ranking import rank, top_scores
 from pykeen_nested.evaluation.tasks import Asking, askings
@@ -60,7 +60,7 @@ def test_kernel(seed, chunk_rows, band):
     table, rows = torch.randint(3, (5, 6)).float(), torch.stack([torch.randint(n, (25,)) for n in (5, 6)], dim=1)
     asking = Asking("link", "tail", [1], None, 6)
     asked, known = asking.hide(rows[:12]), KnownAnswers(asking, rows)
-    with patch.object(ranking, "_BAND", band):
+    with patch.object(rivals, "_BAND", band):
         ranks = rank(lambda questions: table[questions[:, 0]], asked, known, 6, chunk_rows=chunk_rows)
     expected = brute_force(rows[:12], rows, [1], torch.arange(6)[:, None], lambda rows: table[tuple(rows.T)])
     assert torch.stack(ranks, dim=1).tolist() == expected
