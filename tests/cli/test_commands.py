@@ -108,7 +108,9 @@ def test_bad_input_gets_a_message(arguments, message, facts, folder, tmp_path):
 @pytest.mark.parametrize(("stage", "sign"), [("split.pt", signal.SIGINT), ("refit.pt", signal.SIGKILL)])
 def test_the_same_command_resumes(stage, sign, facts, tmp_path, caplog):
     arguments = training(facts, tmp_path / "broken", epochs=20)
-    with subprocess.Popen([sys.executable, "-m", "pykeen_nested", *arguments], stderr=subprocess.PIPE) as process:
+    # A shell's background jobs ignore interrupts, and their children would too.
+    options = {"stderr": subprocess.PIPE, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen([sys.executable, "-m", "pykeen_nested", *arguments], **options) as process:
         while process.poll() is None and not list(tmp_path.glob(f"broken/.checkpoints/*/{stage}")):
             time.sleep(0.005)
         process.send_signal(sign)
