@@ -1,16 +1,16 @@
 """Time and peak memory of every step, interface and model, beside the baselines: python -m benchmarks.speed
 
-Each part is stored as it ends. Name one, steps or calls, to run it alone.
+Each part is stored as it ends. Name one (baselines, steps or calls) to run it alone.
 """
 
 import sys
 import tempfile
 
 from benchmarks import interfaces, latency
-from benchmarks.baselines import measure_baselines
 from benchmarks.graphs import SHAPES, write_graph
 from benchmarks.records import in_new_process, store
 from benchmarks.steps import all_steps, evidence_steps, step_milliseconds
+from benchmarks.turns import in_turns
 from pykeen_nested.models import MODELS
 from pykeen_nested.recipes import recipe_settings
 from pykeen_nested.runs import open_dataset
@@ -34,14 +34,17 @@ def generated(kind):
         return steps, in_new_process(step_milliseconds, runs, limit=40), heard
 
 
+def against_baselines():
+    return {"rounds": in_new_process(in_turns)}
+
+
 def single_steps():
-    record = {"baselines": in_new_process(measure_baselines)}
     steps = {name: in_new_process(all_steps, name) for name in ("DBHE", "FBHE", "ICEWS14", "ICEWS05-15")}
     steps |= {f"{name}, paper": in_new_process(all_steps, name, "paper") for name in ("DBHE", "ICEWS14")}
     runs = {name: ({"dataset": "DBHE" if name.startswith(("NestE", "BiVE")) else "ICEWS14"}, name) for name in MODELS}
     step_times = in_new_process(step_milliseconds, runs)
     dated = {name: run for name, run in runs.items() if run[0]["dataset"] == "ICEWS14"}
-    record["paper_step_milliseconds"] = in_new_process(step_milliseconds, dated, "paper", limit=12)
+    record = {"paper_step_milliseconds": in_new_process(step_milliseconds, dated, "paper", limit=12)}
     for kind in ("nested", "dated"):
         more_steps, more_times, heard = generated(kind)
         record["evidence"] = record.get("evidence", {}) | heard
@@ -59,7 +62,7 @@ def whole_calls():
     }
 
 
-PARTS = {"steps": single_steps, "calls": whole_calls}
+PARTS = {"baselines": against_baselines, "steps": single_steps, "calls": whole_calls}
 
 if __name__ == "__main__":
     command = " ".join(["python -m benchmarks.speed", *sys.argv[1:]])

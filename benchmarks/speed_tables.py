@@ -1,5 +1,7 @@
 """The tables of the speed and scale pages."""
 
+import statistics
+
 from benchmarks.published import TASKS
 from benchmarks.records import duration, stored
 
@@ -9,22 +11,28 @@ def _speed():
 
 
 def baselines():
-    speed = _speed()
-    (a, b, c), steps = speed["baselines"].values(), speed["steps"]
-    nested, dated = steps["DBHE, paper"], steps["ICEWS14, paper"]
-    yield "What", "Time", "Ratio"
-    yield "A: an epoch of stock QuatE on DBHE, at d = 200 with 25 negatives", duration(a), ""
-    yield "B: stock PyKEEN's `link` evaluation of that model", duration(b), ""
-    yield "C: the three bare products of a full-softmax epoch on ICEWS14, at rank 128", duration(c), ""
-    epoch, tasks = nested["epoch"]["seconds"], sum(nested[task]["seconds"] for task in TASKS)
-    yield "NestE-SB, DBHE, `paper`: an epoch", duration(epoch), f"A / {a / epoch:.0f}"
-    yield "Its three tasks", duration(tasks), f"B / {b / tasks:,.0f}"
-    for what, step in {
-        "TNTComplEx-Lie, ICEWS14, `paper`: an epoch": dated["epoch"],
-        "Its `link` evaluation": dated["link"],
-        "The same, `default`: an epoch": steps["ICEWS14"]["epoch"],
-    }.items():
-        yield what, duration(step["seconds"]), f"{step['seconds'] / c:.3f} C"
+    rounds = stored("speed/baselines")["rounds"]
+
+    def time(name):
+        return duration(statistics.median(times[name] for times in rounds))
+
+    def row(title, name, unit):
+        ratios = sorted(times[name] / times[unit] for times in rounds)
+        words = [
+            f"{ratio:.3f} C" if unit == "C" else f"{unit} / {1 / ratio:,.0f}"
+            for ratio in (statistics.median(ratios), ratios[0], ratios[-1])
+        ]
+        return title, time(name), words[0], " to ".join(words[1:])
+
+    yield "What", "Time", "Ratio", "Its range"
+    yield "A: an epoch of stock QuatE on DBHE, at d = 200 with 25 negatives", time("A"), "", ""
+    yield "B: stock PyKEEN's `link` evaluation of that model", time("B"), "", ""
+    yield "C: the three bare products of a full-softmax epoch on ICEWS14, at rank 128", time("C"), "", ""
+    yield row("NestE-SB, DBHE, `paper`: an epoch", "nested paper epoch", "A")
+    yield row("Its three tasks", "nested paper tasks", "B")
+    yield row("TNTComplEx-Lie, ICEWS14, `paper`: an epoch", "dated paper epoch", "C")
+    yield row("Its `link` evaluation", "dated paper link", "C")
+    yield row("The same, `default`: an epoch", "dated default epoch", "C")
 
 
 def _steps(graphs, names):

@@ -67,6 +67,12 @@ def step_milliseconds(runs, recipe="default", rounds=5, limit=15):
     return {name: 1000 * np.median(times) for name, times in steps.items()}
 
 
+def evaluation(evaluator, model, dataset):
+    """A function that ranks the test split."""
+    known, test = [dataset.training.mapped_triples, dataset.validation.mapped_triples], dataset.testing.mapped_triples
+    return partial(evaluator.evaluate, model, test, additional_filter_triples=known, use_tqdm=False)
+
+
 def _bare_seconds(model, evaluate):
     def time_bare(forms, *_):
         return SimpleNamespace(seconds=sum(bare.ranking(model, form) for form in forms))
@@ -77,10 +83,9 @@ def _bare_seconds(model, evaluate):
 
 def rank_tasks(model, dataset, evaluator, rounds=5):
     """Each task and its bare cost take turns, so that a slow spell hits them alike. The medians are kept."""
-    known = [dataset.training.mapped_triples, dataset.validation.mapped_triples]
-    records, test = {}, dataset.testing.mapped_triples
+    records = {}
     for task in evaluator.all_tasks:
-        evaluate = partial(evaluator(task).evaluate, model, test, additional_filter_triples=known, use_tqdm=False)
+        evaluate = evaluation(evaluator(task), model, dataset)
         with measured(records, task):
             evaluate()
         if records[task]["seconds"] > _LONG:
