@@ -7,7 +7,7 @@ import torch
 from torch.nn.functional import embedding_bag
 
 from benchmarks.records import seconds
-from pykeen_nested.evaluation.chunks import BLOCKS_PER_CHUNK, CPU_CHUNK, rows_per_chunk
+from pykeen_nested.evaluation.chunks import BLOCKS_PER_CHUNK, chunk_size, rows_per_chunk
 from pykeen_nested.nn.linear import inner_products
 
 #: How many parts of a question are given. One row is gathered for each.
@@ -43,7 +43,8 @@ def ranking(model, form):
     scorer = form.scorer()
     rows = min(rows_per_chunk(form.num_candidates, model.device, scorer), questions)
     if form.task == "triple":
-        blocks, parts = scorer.parts.split(CPU_CHUNK // BLOCKS_PER_CHUNK // rows), torch.randn(scorer.num_parts, rows)
+        blocks = scorer.parts.split(chunk_size(model.device) // BLOCKS_PER_CHUNK // rows)
+        parts = torch.randn(scorer.num_parts, rows)
         gathering = seconds(lambda: [len(embedding_bag(block, parts, mode="sum")) for block in blocks])
         scoring, columns = gathering + product(model.num_entities, 2 * rows, width, 5), len(blocks[0])
     else:

@@ -1,7 +1,6 @@
 """The three baselines that every time is divided by, so that figures carry over between machines."""
 
 import json
-import time
 
 import torch
 from pykeen.datasets import get_dataset
@@ -10,16 +9,18 @@ from pykeen.models import QuatE
 from pykeen.training import SLCWATrainingLoop
 from pykeen.triples import CoreTriplesFactory
 
+from benchmarks.records import now
+
 BATCH_SIZE = 546
 
 
-def stock_quate(training):
-    return QuatE(triples_factory=training, embedding_dim=200, loss="softplus", random_seed=0)
+def stock_quate(training, device):
+    return QuatE(triples_factory=training, embedding_dim=200, loss="softplus", random_seed=0).to(device)
 
 
-def baseline_a(training, steps=10):
+def baseline_a(training, steps=10, device="cpu"):
     """One epoch of stock QuatE on DBHE's base triples, scaled up from some of its steps."""
-    model = stock_quate(training)
+    model = stock_quate(training, device)
     loop = SLCWATrainingLoop(
         model=model,
         triples_factory=training,
@@ -33,34 +34,36 @@ def baseline_a(training, steps=10):
         sample = CoreTriplesFactory(
             training.mapped_triples[: count * BATCH_SIZE], training.num_entities, training.num_relations
         )
-        start = time.perf_counter()
+        start = now()
         loop.train(sample, batch_size=BATCH_SIZE, use_tqdm=False, pin_memory=False, **kwargs)
-        return time.perf_counter() - start
+        return now() - start
 
     train(1, num_epochs=1)
     return train(steps, num_epochs=2, continue_training=True) * training.num_triples / (steps * BATCH_SIZE)
 
 
-def baseline_b(dataset, rows=32):
+def baseline_b(dataset, rows=32, device="cpu"):
     """Stock evaluation of that model on DBHE's test triples, scaled up from one of its batches."""
-    model = stock_quate(dataset.training)
+    model = stock_quate(dataset.training, device)
     known = [dataset.training.mapped_triples, dataset.validation.mapped_triples]
-    start = time.perf_counter()
+    start = now()
     RankBasedEvaluator().evaluate(
         model, dataset.testing.mapped_triples[:rows], additional_filter_triples=known, use_tqdm=False
     )
-    return (time.perf_counter() - start) * dataset.testing.num_triples / rows
+    return (now() - start) * dataset.testing.num_triples / rows
 
 
-def baseline_c(steps=40):
+def baseline_c(steps=40, device="cpu"):
     """The three bare matrix products of one full-softmax epoch on ICEWS14 at rank 128."""
-    queries, entities, gradient = torch.randn(1000, 256), torch.randn(7128, 256), torch.randn(1000, 7128)
+    queries, entities, gradient = (
+        torch.randn(shape, device=device) for shape in ((1000, 256), (7128, 256), (1000, 7128))
+    )
 
     def run(count):
-        start = time.perf_counter()
+        start = now()
         for _ in range(count):
             _ = queries @ entities.T, gradient @ entities, gradient.T @ queries
-        return time.perf_counter() - start
+        return now() - start
 
     run(2)
     return run(steps) * (2 * 72_826 / 1000) / steps

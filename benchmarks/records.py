@@ -18,6 +18,8 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
+import torch
+
 RESULTS = Path(__file__).with_name("results")
 # A small process in between, since a child's peak memory starts at its parent's.
 _TIMER = """
@@ -29,13 +31,20 @@ print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_max
 """
 
 
+def now():
+    """The time, once a GPU has done what it was given."""
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+    return time.perf_counter()
+
+
 def seconds(function, repeats=3):
     """The median of some runs, after one that is not counted."""
     times = []
     for _ in range(repeats + 1):
-        start = time.perf_counter()
+        start = now()
         function()
-        times.append(time.perf_counter() - start)
+        times.append(now() - start)
     return statistics.median(times[1:])
 
 
@@ -84,6 +93,7 @@ def machine():
         "processor": f"{name} (family {family}, model {model})",
         "avx512": "avx512f" in info,
         "threads": int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count()),
+        "gpu": torch.cuda.get_device_name() if torch.cuda.is_available() else None,
         "python": platform.python_version(),
     } | {package: version(package) for package in ("torch", "pykeen", "pandas")}
 

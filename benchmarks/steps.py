@@ -42,11 +42,11 @@ class StepClock(TrainingCallback):
             raise StopIteration
 
 
-def train(training, settings, clock, epochs=1):
+def train(training, settings, clock, epochs=1, device="cpu"):
     """Train by a recipe's settings, with no evaluation."""
     model = MODELS[settings["model"]](
         triples_factory=training, loss=settings["loss"], random_seed=0, **settings.get("model_kwargs", {})
-    )
+    ).to(device)
     optimizer = {name: settings[name] for name in ("optimizer", "optimizer_kwargs")}
     loop = pykeen_nested.QueryTrainingLoop(
         model=model, triples_factory=training, **optimizer, **settings.get("training_loop_kwargs", {})
@@ -75,7 +75,9 @@ def evaluation(evaluator, model, dataset):
 
 def _bare_seconds(model, evaluate):
     def time_bare(forms, *_):
-        return SimpleNamespace(seconds=sum(bare.ranking(model, form) for form in forms))
+        forms = list(forms)
+        with model.device:
+            return SimpleNamespace(seconds=sum(bare.ranking(model, form) for form in forms))
 
     with patch.object(evaluators, "rank_forms", time_bare):
         return evaluate().seconds

@@ -101,9 +101,11 @@ def joined() -> Iterator[None]:
     if launched.size > 1 and not distributed.is_initialized():
         # Imported later, by an optimizer, this would hold on to the group, whose threads then abort the exit.
         import_module("torch.distributed.nn")
-        if torch.cuda.is_available():
-            torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count())
-        distributed.init_process_group("cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo")
+        if num_gpus := torch.cuda.device_count() if torch.cuda.is_available() else 0:
+            torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)) % num_gpus)
+        # NCCL refuses processes that share a GPU.
+        each_has_a_gpu = num_gpus >= int(os.environ.get("LOCAL_WORLD_SIZE", 1)) and distributed.is_nccl_available()
+        distributed.init_process_group("cpu:gloo,cuda:nccl" if each_has_a_gpu else "gloo")
         atexit.register(distributed.destroy_process_group)
     token = _TEAM.set(launched)
     try:

@@ -32,11 +32,13 @@ def started(*commands):
     port = listener.getsockname()[1]
     store = torch.distributed.TCPStore("127.0.0.1", port, is_master=True, master_listen_fd=listener.detach())
     shared = {"MASTER_ADDR": store.host, "MASTER_PORT": str(port), "WORLD_SIZE": str(len(commands))}
-    shared |= {"TORCHELASTIC_USE_AGENT_STORE": "True", "CUDA_VISIBLE_DEVICES": ""}
+    shared |= {"TORCHELASTIC_USE_AGENT_STORE": "True", "LOCAL_WORLD_SIZE": str(len(commands))}
     shared |= {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     processes = [
-        subprocess.Popen([sys.executable, *command], env=os.environ | shared | {"RANK": str(rank)}, **pipes)
+        subprocess.Popen(
+            [sys.executable, *command], env=os.environ | shared | {"RANK": str(rank), "LOCAL_RANK": str(rank)}, **pipes
+        )
         for rank, command in enumerate(commands)
     ]
     try:
@@ -84,7 +86,7 @@ def test_two_processes_train_as_one_does(kind, recipe, tmp_path):
     options = write_files(kind, tmp_path) | {"epochs": 3, "recipe": recipe}
     (printed, _), silent = finish(*[training(tmp_path / "two", **options)] * 2)
     assert "The model is in" in printed and silent == ("", "")
-    one = pykeen_nested.train(tmp_path / "one", settings=SETTINGS | {"use_tqdm": False}, device="cpu", **options)
+    one = pykeen_nested.train(tmp_path / "one", settings=SETTINGS | {"use_tqdm": False}, **options)
     two = pykeen_nested.load(tmp_path / "two")
     torch.testing.assert_close(list(two.model.parameters()), list(one.model.parameters()), atol=1e-4, rtol=0)
     metrics = [{name: value for name, value in run.metrics.items() if "seconds" not in name} for run in (one, two)]
@@ -93,7 +95,8 @@ def test_two_processes_train_as_one_does(kind, recipe, tmp_path):
 
 
 def test_a_team_resumes_after_one_process_is_killed(tmp_path):
-    options = write_files("dated", tmp_path) | {"epochs": 12}
+    # On the CPU, where sums repeat to the bit.
+    options = write_files("dated", tmp_path) | {"epochs": 12, "device": "cpu"}
     command = training(tmp_path / "killed", **options)
     with started(command, command) as (first, second):
         while not list(tmp_path.glob("killed/.checkpoints/*/split.pt.best-2")):
