@@ -7,6 +7,8 @@ from pykeen_nested.models import MODELS, OWN_MODELS
 
 NESTED_MODELS = [name for name in OWN_MODELS if name.startswith(("NestE", "BiVE"))]
 TEMPORAL_MODELS = [name for name in OWN_MODELS if name not in NESTED_MODELS]
+#: The best one present. Without a GPU its tests still run, so that they cannot rot.
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 #: No device is named, so that training takes a GPU where there is one.
 QUIET = {"use_tqdm": False}
 

@@ -9,7 +9,7 @@ from pykeen_nested.models import MODELS, OWN_MODELS
 from pykeen_nested.nn import devices, nested
 from pykeen_nested.recipes import recipe_settings
 from pykeen_nested.training import QueryTrainingLoop
-from tests.helpers import NESTED_MODELS, QUIET
+from tests.helpers import DEVICE, NESTED_MODELS, QUIET
 
 SMALL = {"embedding_dim": 4, "num_negatives": 5}
 
@@ -53,10 +53,6 @@ def test_a_step_reads_no_value_on_the_host(case, recipe):
     loop._forward_pass(next(iter(batches)), 0, 9, 9, 0.0, None)
     loop.optimizer.step()
     assert all(loop.optimizer.state[parameter]["sum"].is_meta for parameter in model.parameters())
-
-
-#: The best one present. Without a GPU these tests still run, so that they cannot rot.
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 
 def assert_saved_model_ranks_alike(result, dataset, folder):

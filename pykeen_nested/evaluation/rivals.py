@@ -1,7 +1,7 @@
 """Count the candidates that beat each answer, or tie with it."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import torch
@@ -25,20 +25,30 @@ def _row_sums(flags: Tensor) -> Tensor:
 class _Comparison(NamedTuple):
     """Some rows of a chunk, and an answer's score for each. Only the first ``size`` have a real one."""
 
-    rows: slice
+    rows: slice | Tensor
     bounds: Tensor
     size: int
 
 
-def _comparisons(scores: Tensor, true_scores: Sequence[Tensor]) -> Iterator[_Comparison]:
+def _copies_rows(scores: Tensor) -> bool:
+    """A GPU copies the rows of the later rounds sooner than it launches each round's kernels."""
+    return not scores.is_cpu
+
+
+def _comparisons(scores: Tensor, true_scores: Tensor, owners: Tensor, rounds: Tensor) -> Iterator[_Comparison]:
     """Each round's true scores belong to the first rows. Cut them into the pieces that are compared fastest."""
-    for true in true_scores:
+    if _copies_rows(scores):
+        for start in range(0, len(owners), size := len(scores)):
+            bounds = true_scores[start : start + size, None]
+            yield _Comparison(owners[start : start + size] if start else slice(size), bounds, len(bounds))
+        return
+    for true in true_scores.split(rounds.bincount().tolist()):
         if not scores.is_contiguous():
             # Where rows are interleaved in memory, a whole group is compared faster than a part of one.
             bounds = functional.pad(true, (0, min(-len(true) % ROW_GROUP, len(scores) - len(true))))
             yield _Comparison(slice(len(bounds)), bounds.unsqueeze(1), len(true))
             continue
-        step = max(_BAND // scores.shape[1], 1) if scores.is_cpu else len(true)
+        step = max(_BAND // scores.shape[1], 1)
         for start in range(0, len(true), step):
             bounds = true[start : start + step, None]
             yield _Comparison(slice(start, start + len(bounds)), bounds, len(bounds))
@@ -51,13 +61,13 @@ class RivalCounter:
         self._excluded, self._flags = excluded, torch.empty(0)
 
     def __call__(self, chunk: WholeChunk | SummedChunk, answers: Found, rounds: Tensor, hidden: Found) -> Tensor:
-        true_scores = chunk.at(answers).split(rounds.bincount().tolist())
+        true_scores = chunk.at(answers)
         comparisons: list[_Comparison] = []
         counted, start = rounds.new_zeros(2 * len(rounds)), 0
         for scores in chunk.blocks(hidden):
             if self._excluded is not None:
                 scores.masked_fill_(self._excluded[start : start + scores.shape[1]], -torch.inf)
-            comparisons = comparisons or list(_comparisons(scores, true_scores))
+            comparisons = comparisons or list(_comparisons(scores, true_scores, answers.owners, rounds))
             largest = scores[comparisons[0].rows]
             if self._flags.shape != largest.shape:
                 # Comparing into floats is several times faster than summing booleans, and exact up to 2^24.

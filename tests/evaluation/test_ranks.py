@@ -22,7 +22,7 @@ from pykeen_nested.evaluation.known import KnownAnswers
 from pykeen_nested.evaluation.ranking import rank, top_scores
 from pykeen_nested.evaluation.tasks import Asking, askings
 from pykeen_nested.nn.linear import LinearScorer, Query, SummingScorer, inner_products, packed
-from tests.helpers import QUIET, random_model
+from tests.helpers import DEVICE, QUIET, random_model
 
 
 def evaluate(evaluator, model, dataset, **kwargs):
@@ -54,15 +54,23 @@ def ranks_of(results, task):
     return results.ranks.query("task == @task")[["optimistic", "pessimistic", "num_candidates"]].to_numpy().tolist()
 
 
+@pytest.fixture(params=["as on a CPU", "as on a GPU"])
+def device(request, monkeypatch):
+    if request.param == "as on a CPU":
+        return "cpu"
+    monkeypatch.setattr(rivals, "_copies_rows", lambda _: True)
+    return DEVICE
+
+
 @given(st.integers(0, 10**6), st.integers(1, 9), st.integers(1, 40))
-def test_kernel(seed, chunk_rows, band):
+def test_kernel(device, seed, chunk_rows, band):
     torch.manual_seed(seed)
     table, rows = torch.randint(3, (5, 6)).float(), torch.stack([torch.randint(n, (25,)) for n in (5, 6)], dim=1)
-    asking = Asking("link", "tail", [1], None, 6)
+    asking, table, rows = Asking("link", "tail", [1], None, 6), table.to(device), rows.to(device)
     asked, known = asking.hide(rows[:12]), KnownAnswers(asking, rows)
     with patch.object(rivals, "_BAND", band):
         ranks = rank(lambda questions: table[questions[:, 0]], asked, known, 6, chunk_rows=chunk_rows)
-    expected = brute_force(rows[:12], rows, [1], torch.arange(6)[:, None], lambda rows: table[tuple(rows.T)])
+    expected = brute_force(rows[:12], rows, [1], rows.new_tensor(range(6))[:, None], lambda rows: table[tuple(rows.T)])
     assert torch.stack(ranks, dim=1).tolist() == expected
 
 
@@ -79,15 +87,16 @@ def test_folding_several_chunks_at_once_changes_no_rank(folded_values, monkeypat
 
 
 @given(st.integers(0, 10**6), st.integers(1, 40), st.integers(1, 3000), st.booleans())
-def test_summing_a_block_at_a_time_changes_no_rank(seed, chunk_rows, chunk_size, restricts):
+def test_summing_a_block_at_a_time_changes_no_rank(device, seed, chunk_rows, chunk_size, restricts):
     torch.manual_seed(seed)
     table, parts = torch.randint(3, (9, 50)).float(), torch.randint(9, (30, 3))
     rows = torch.stack([(50 * torch.rand(400) ** 3).long(), torch.randint(25, (400,))], dim=1)
-    scorer = SummingScorer(lambda questions: table[:, questions[:, 0]], 9, parts)
+    scorer = SummingScorer(lambda questions: table.to(device)[:, questions[:, 0]], 9, parts.to(device))
     asking, candidates = Asking("triple", "tail", [1], None, 30), torch.arange(25 if restricts else 30)
-    options = {"chunk_rows": chunk_rows, "excluded": torch.arange(30) >= 25 if restricts else None}
-    with patch.object(chunks, "CPU_CHUNK", chunk_size):
-        ranks = rank(scorer, asking.hide(rows[:80]), KnownAnswers(asking, rows, rows[:80]), 30, **options)
+    options = {"chunk_rows": chunk_rows, "excluded": torch.arange(30, device=device) >= 25 if restricts else None}
+    with patch.object(chunks, "chunk_size", lambda _: chunk_size):
+        known = rows.to(device)
+        ranks = rank(scorer, asking.hide(known[:80]), KnownAnswers(asking, known, known[:80]), 30, **options)
     expected = brute_force(rows[:80], rows, [1], candidates[:, None], lambda x: table[parts[x[:, 1]], x[:, :1]].sum(1))
     assert torch.stack(ranks, dim=1).tolist() == expected
 
