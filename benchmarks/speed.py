@@ -6,6 +6,8 @@ Each part is stored as it ends. Name one (baselines, steps or calls) to run it a
 import sys
 import tempfile
 
+import torch
+
 from benchmarks import interfaces, latency
 from benchmarks.graphs import SHAPES, write_graph
 from benchmarks.records import in_new_process, store
@@ -67,4 +69,6 @@ PARTS = {"baselines": against_baselines, "steps": single_steps, "calls": whole_c
 if __name__ == "__main__":
     command = " ".join(["python -m benchmarks.speed", *sys.argv[1:]])
     for name in sys.argv[1:] or PARTS:
-        store(f"speed/{name}", {"command": command, "seed": 0} | PARTS[name]())
+        # The ratios to the baselines depend on the processor's vectors, so each kind keeps its own.
+        kind = f"_{torch.backends.cpu.get_cpu_capability().lower()}" if name == "baselines" else ""
+        store(f"speed/{name}{kind}", {"command": command, "seed": 0} | PARTS[name]())

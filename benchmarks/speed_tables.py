@@ -11,23 +11,26 @@ def _speed():
 
 
 def baselines():
-    rounds = stored("speed/baselines")["rounds"]
+    machines = [stored(f"speed/baselines_{vectors}")["rounds"] for vectors in ("avx512", "avx2")]
 
-    def time(name):
-        return duration(statistics.median(times[name] for times in rounds))
-
-    def row(title, name, unit):
-        ratios = sorted(times[name] / times[unit] for times in rounds)
-        words = [
-            f"{ratio:.3f} C" if unit == "C" else f"{unit} / {1 / ratio:,.0f}"
+    def cell(rounds, name, unit):
+        time = duration(statistics.median(times[name] for times in rounds))
+        if unit is None:
+            return time
+        ratios = sorted(times[name] / times[unit] if unit == "C" else times[unit] / times[name] for times in rounds)
+        middle, low, high = (
+            f"{ratio:.3f}" if unit == "C" else f"{ratio:,.0f}"
             for ratio in (statistics.median(ratios), ratios[0], ratios[-1])
-        ]
-        return title, time(name), words[0], " to ".join(words[1:])
+        )
+        return f"{time} = {f'{middle} C' if unit == 'C' else f'{unit} / {middle}'} ({low} to {high})"
 
-    yield "What", "Time", "Ratio", "Its range"
-    yield "A: an epoch of stock QuatE on DBHE, at d = 200 with 25 negatives", time("A"), "", ""
-    yield "B: stock PyKEEN's `link` evaluation of that model", time("B"), "", ""
-    yield "C: the three bare products of a full-softmax epoch on ICEWS14, at rank 128", time("C"), "", ""
+    def row(title, name, unit=None):
+        return title, *(cell(rounds, name, unit) for rounds in machines)
+
+    yield "What", "With AVX-512", "With AVX2"
+    yield row("A: an epoch of stock QuatE on DBHE, at d = 200 with 25 negatives", "A")
+    yield row("B: stock PyKEEN's `link` evaluation of that model", "B")
+    yield row("C: the three bare products of a full-softmax epoch on ICEWS14, at rank 128", "C")
     yield row("NestE-SB, DBHE, `paper`: an epoch", "nested paper epoch", "A")
     yield row("Its three tasks", "nested paper tasks", "B")
     yield row("TNTComplEx-Lie, ICEWS14, `paper`: an epoch", "dated paper epoch", "C")
