@@ -44,20 +44,19 @@ class EpochClock(TrainingCallback):
         self.ends.append(now())
 
 
-def epoch(dataset, settings, cuda_graphs, epochs):
+def epoch(dataset, settings, epochs=4):
     """A trained model, the median time of its epochs after the first, and their steps."""
-    loop = settings.get("training_loop_kwargs", {}) | {"cuda_graphs": cuda_graphs, "evidence": False}
+    loop = settings.get("training_loop_kwargs", {}) | {"evidence": False}
     model = train(dataset.training, settings | {"training_loop_kwargs": loop}, clock := EpochClock(), epochs, GPU)
     return model, np.median(np.diff(clock.ends)), clock.steps
 
 
 def steps_of(dataset, settings):
     torch.cuda.reset_peak_memory_stats()
-    model, seconds, steps = epoch(dataset, settings, cuda_graphs=True, epochs=5)
+    model, seconds, steps = epoch(dataset, settings)
     training_gb = torch.cuda.max_memory_allocated() / 1e9
     with GPU:
         record = {"epoch": {"seconds": seconds, "steps": steps, "bare": bare.epoch(model, steps), "gb": training_gb}}
-    record["plain epoch"] = {"seconds": epoch(dataset, settings, cuda_graphs=False, epochs=2)[1]}
     return record | rank_tasks(model, dataset, evaluator_resolver.lookup(settings["evaluator"]), rounds=3)
 
 

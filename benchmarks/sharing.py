@@ -13,7 +13,7 @@ def train_seconds(processes, threads, batch_size):
             f"--rdzv-backend c10d --rdzv-conf store_type=file --rdzv-endpoint {folder}/store --local-addr 127.0.0.1"
         )
         options = f"--dataset ICEWS14 --epochs 3 --set training_kwargs.batch_size={batch_size} --output run"
-        command = f"torchrun {meeting} --nproc-per-node {processes} -m pykeen_nested train {options}"
+        command = f"torchrun {meeting} --nproc-per-node {processes} -m pykeen_nested train {options} --device cpu"
         return measure_command(command)["train_seconds"]
 
 

@@ -31,7 +31,7 @@ class _Comparison(NamedTuple):
 
 
 def _copies_rows(scores: Tensor) -> bool:
-    """A GPU copies the rows of the later rounds sooner than it launches each round's kernels."""
+    """On a GPU the later rounds' rows are copied together, so that each round needs no kernels of its own."""
     return not scores.is_cpu
 
 

@@ -22,11 +22,8 @@ from pykeen_nested.models.statements import StatementModel
 from pykeen_nested.processes import team
 from pykeen_nested.training.best_weights import restore_best, saved_beside, tracked
 from pykeen_nested.training.optimizer import RowAdagrad
-from pykeen_nested.training.replay import ReplayedStep, Step, is_replayable
 
 _MIN_STEPS, _MAX_BATCH_SIZE = 20, 1000
-# A GPU updates a table of up to so many values sooner than it finds the distinct rows of a batch.
-_MAX_DENSE_ON_GPU = 2**22
 
 
 def default_batch_size(
@@ -67,7 +64,6 @@ class QueryTrainingLoop(TrainingLoop[Tensor]):
         max_batch_size: int = _MAX_BATCH_SIZE,
         decay: bool = False,
         evidence: bool | Mapping[str, Any] = False,
-        cuda_graphs: bool = True,
         **kwargs: Any,
     ) -> None:
         """Set up the loop. How negatives are drawn is a setting of the model.
@@ -77,7 +73,6 @@ class QueryTrainingLoop(TrainingLoop[Tensor]):
         :param decay: whether the learning rate falls towards zero over the run's epochs, along a half cosine
         :param evidence: whether training ends on :func:`pykeen_nested.add_evidence`, or its settings. It is given the
             early stopper's validation facts.
-        :param cuda_graphs: whether a GPU replays recorded steps. A replay runs no hooks of modules or tensors.
         :param kwargs: passed to :class:`pykeen.training.TrainingLoop`
         """
         require_at_least(1, min_steps=min_steps)
@@ -94,9 +89,7 @@ class QueryTrainingLoop(TrainingLoop[Tensor]):
         self.min_steps, self.max_batch_size, self.decay = min_steps, max_batch_size, decay
         self.evidence = dict(evidence) if isinstance(evidence, Mapping) else {} if evidence else None
         EvidenceSettings.of(self.evidence or {})
-        self.cuda_graphs = cuda_graphs
         self._num_epochs = 1
-        self._replayed_step: Step | None = None
         self._per_row_sampler: BernoulliNegativeSampler | None = None
 
     @property
@@ -160,40 +153,29 @@ class QueryTrainingLoop(TrainingLoop[Tensor]):
         backward: bool = True,
     ) -> Any:
         """As PyKEEN's, but a loss on a GPU stays there until the epoch ends."""
-        if label_smoothing:
-            raise InputError('This loop has no label smoothing. Use training_loop="slcwa" or "lcwa".')
-        if self._replayed_step and backward and stop - start == current_batch_size:
-            return self._replayed_step(batch)
-        loss = self._step(batch[start:stop], (stop - start) / current_batch_size, backward)
-        return loss.item() if loss.is_cpu else loss
-
-    def _step(self, rows: Tensor, share: float = 1.0, backward: bool = True) -> Tensor:
-        loss = self._process_batch(rows, 0, len(rows))
+        loss = self._process_batch(batch, start, stop, label_smoothing, slice_size)
         if self.loss.reduction == "mean":
-            loss = loss * share
+            loss = loss * ((stop - start) / current_batch_size)
         if backward:
             loss.backward()
         self.model.post_forward_pass()
-        return loss.detach()
+        return loss.item() if loss.is_cpu else loss.detach()
 
     @contextmanager
     def _fast_steps(self) -> Iterator[None]:
-        """Make gradients sparse and replay steps where that is possible, and spare PyKEEN's garbage collections."""
+        """Make entity gradients sparse where the optimizer allows, and spare PyKEEN's collection after each epoch."""
         takes_sparse = isinstance(self.optimizer, RowAdagrad) or (
             isinstance(self.optimizer, torch.optim.Adagrad)
             and not any(self.optimizer.defaults.get(option) for option in ("weight_decay", "fused"))
         )
         tables = self.model.sparse_tables()
         for table in tables:
-            table.sparse = takes_sparse and (table.weight.is_cpu or table.weight.numel() > _MAX_DENSE_ON_GPU)
-        if self.cuda_graphs and is_replayable(self.model):
-            self._replayed_step = ReplayedStep(self.model, self._step)
+            table.sparse = takes_sparse
         gc.freeze()
         try:
             yield
         finally:
             gc.unfreeze()
-            self._replayed_step = None
             for table in tables:
                 table.sparse = False
 
@@ -237,6 +219,8 @@ class QueryTrainingLoop(TrainingLoop[Tensor]):
     def _process_batch(
         self, batch: Tensor, start: int, stop: int, label_smoothing: float = 0.0, slice_size: int | None = None
     ) -> Tensor:
+        if label_smoothing:
+            raise InputError('This loop has no label smoothing. Use training_loop="slcwa" or "lcwa".')
         rows = batch[start:stop]
         if self._per_row_sampler is None:
             side_loss = self.model.side_loss(len(rows)) if self.model.training else 0.0

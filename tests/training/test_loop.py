@@ -4,7 +4,6 @@ from pykeen.training import TrainingCallback
 
 import pykeen_nested
 from pykeen_nested.errors import DivergedError
-from pykeen_nested.training import loop
 from tests.helpers import QUIET, same_weights
 
 SAMPLED = {"embedding_dim": 4, "num_negatives": 5}
@@ -28,8 +27,7 @@ def dataset(request):
     return request.getfixturevalue(request.param)
 
 
-def test_sparse_updates_equal_torchs_dense_adagrad(dataset, monkeypatch):
-    monkeypatch.setattr(loop, "_MAX_DENSE_ON_GPU", 0)
+def test_sparse_updates_equal_torchs_dense_adagrad(dataset):
     layouts = []
 
     class Watch(TrainingCallback):
