@@ -14,6 +14,7 @@ _NO_NESTING = "--set model_kwargs.nested_weight=0"
 VARIANTS = {
     "paper": "--recipe paper",
     "augmented": "--augment",
+    "augmented-no-nesting": f"--augment {_NO_NESTING}",
     "no-augmentation": _NO_AUGMENTATION,
     "no-nesting": _NO_NESTING,
     "neither": f"{_NO_AUGMENTATION} {_NO_NESTING}",

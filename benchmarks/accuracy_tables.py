@@ -86,9 +86,9 @@ def link_ablation():
     for title, variants in {
         "Published augmentation": ("", "_no-nesting"),
         "None": ("_no-augmentation", "_neither"),
+        "Our augmentation": ("_augmented", "_augmented-no-nesting"),
     }.items():
         yield title, *(_cell(f"NestE-QB_DBHE{variant}", "link.mrr") for variant in variants)
-    yield "Our augmentation", _cell("NestE-QB_DBHE_augmented", "link.mrr"), NOT_RUN
 
 
 def _gain(without, with_map):
