@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from pykeen_nested.errors import InputError
 from pykeen_nested.io.dates import Locator, are_integers, parse_integers, parse_times
@@ -69,6 +70,12 @@ def shown(text: str) -> str:
     return text.replace(JOINER, " to ")
 
 
+def last_moment(periods: Any, dtype: DTypeLike) -> Any:
+    """The end of each year or month, in a finer type of ``datetime64``."""
+    period, tick = (np.timedelta64(1, np.datetime_data(np.dtype(kind))) for kind in (periods.dtype, dtype))
+    return (periods + period).astype(dtype) - tick
+
+
 def _year(number: int) -> np.datetime64:
     return np.datetime64(number - 1970, "Y")
 
@@ -104,7 +111,7 @@ def _parse_dates(texts: Sequence[str], date_format: str | None, place: Locator) 
     highs = lows.copy()
     for i, (first, last) in vague.items():
         precisions[i] = {"Y": YEAR, "M": MONTH, "D": EXACT}[np.datetime_data(first.dtype)[0]]
-        lows[i], highs[i] = first, (last + 1).astype(lows.dtype) - 1 if precisions[i] else last
+        lows[i], highs[i] = first, last_moment(last, lows.dtype) if precisions[i] else last
     return Dates(lows, highs, precisions, is_open)
 
 

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from pykeen_nested.errors import InputError
 from pykeen_nested.io.dates import Locator
-from pykeen_nested.io.spans import YEAR, Dates, Spans, parse_spans, shown
+from pykeen_nested.io.spans import YEAR, Dates, Spans, last_moment, parse_spans, shown
 from pykeen_nested.triples.timeline import Timeline
 
 # A period reaches as far as the scores stay this near its best one, on the way down to the question's mean.
@@ -36,7 +36,7 @@ def _in_kind(dates: Dates, timeline: Timeline) -> Dates:
         lows, highs = (values.astype("M8[Y]").astype(np.int64) + 1970 for values in dates[:2])
         return dates._replace(lows=lows, highs=highs)
     years = (dates.lows.clip(-_MAX_YEAR, _MAX_YEAR) - 1970).astype("M8[Y]")
-    return Dates(years.astype("M8[us]"), (years + 1).astype("M8[us]") - 1, np.full(len(years), YEAR), dates.is_open)
+    return Dates(years.astype("M8[us]"), last_moment(years, "M8[us]"), np.full(len(years), YEAR), dates.is_open)
 
 
 def in_kind(spans: Spans, timeline: Timeline) -> Spans:
