@@ -1,16 +1,13 @@
 """The error for faults that the user can put right."""
 
 from collections.abc import Mapping
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 class InputError(ValueError):
     """Data or settings that cannot be used. The message gives the cause and the remedy."""
 
 
-def choose(choices: Mapping[str, T], name: str, role: str) -> T:
+def choose[T](choices: Mapping[str, T], name: str, role: str) -> T:
     """Look a name up in any letter case, or say what the choices are."""
     for key, value in choices.items():
         if key.lower() == str(name).lower():

@@ -44,6 +44,12 @@ def dated_data():
 
 
 @pytest.fixture
+def onednn(monkeypatch):
+    """Take oneDNN's private operators wherever they exist, not only on the processors where they pay."""
+    monkeypatch.setattr("pykeen_nested.nn.linear._USE_ONEDNN", torch.backends.mkldnn.is_available())
+
+
+@pytest.fixture
 def write(tmp_path):
     def write(content, name="facts.csv"):
         path = tmp_path / name

@@ -23,7 +23,7 @@ def case(request, nested_data, dated_data):
 @pytest.mark.parametrize("shape", [(0,), (30,), (4, 5)])
 def test_distinct_ids_are_torchs(bound, shape):
     ids = torch.randint(bound, shape)
-    assert all(map(torch.equal, devices.distinct_ids(ids, bound), ids.unique(return_inverse=True)))
+    assert all(map(torch.equal, devices.distinct_ids(ids, bound), ids.unique(return_inverse=True), strict=True))
 
 
 @pytest.mark.parametrize("batch_size", [7, 200])

@@ -58,6 +58,10 @@ def test_any_first_import(module):
     python(f"import {module}{CHECK}")
 
 
+def test_every_public_name_loads():
+    python(f"from pykeen_nested import *{CHECK}")
+
+
 def test_unpickling_first(nested_data, tmp_path):
     torch.save(random_model("NestE-S", nested_data.training), path := tmp_path / "model.pkl")
     python(f"import torch; torch.load({str(path)!r}, weights_only=False){CHECK}")

@@ -6,19 +6,34 @@ from pathlib import Path
 from typing import Any
 
 import click
+lazy import yaml
 
 import pykeen_nested
 from pykeen_nested.arguments import only_given
 from pykeen_nested.cli import options
 from pykeen_nested.errors import DivergedError, InputError, LostProcessError
+lazy from pykeen_nested import analysis
+lazy from pykeen_nested.analysis import page
+lazy from pykeen_nested.cli import display
+lazy from pykeen_nested.runs import as_config, open_dataset
 
 _ANSWER_FORMATS = ("table", "csv", "jsonl", "ttl")
 _TABLE_FORMATS = ("table", "csv", "jsonl")
 _EXPORT_FORMATS = ("csv", "jsonl")
 
 
+class _Command(click.Command):
+    """Prepares the terminal once the arguments are read, so that help needs no libraries."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        display.prepare_terminal()
+        return super().invoke(ctx)
+
+
 class _Commands(click.Group):
     """Turns the faults that a user can put right into messages."""
+
+    command_class = _Command
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -29,13 +44,6 @@ class _Commands(click.Group):
             raise
         except OSError as error:
             raise click.ClickException(f"{error}. Check the path, its permissions and the free space.") from error
-
-
-def _display() -> Any:
-    from pykeen_nested.cli import display
-
-    display.prepare_terminal()
-    return display
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
@@ -49,7 +57,6 @@ def main() -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def inspect(as_json: bool, **data: Any) -> None:
     """Say what is read from the data, and what is left out."""
-    display = _display()
     summary = pykeen_nested.inspect(**only_given(data))
     click.echo(json.dumps(summary) if as_json else display.summary_text(summary))
 
@@ -61,7 +68,6 @@ def inspect(as_json: bool, **data: Any) -> None:
 @click.option("--overwrite", is_flag=True, help="Replace a run that is in the folder.")
 def train(output: Path, settings: dict[str, Any], **arguments: Any) -> None:
     """Train a model, and write it with its test metrics. The same command resumes an interrupted run."""
-    display = _display()
     try:
         predictor = pykeen_nested.train(
             output, settings={"use_tqdm": sys.stderr.isatty()} | settings, **only_given(arguments)
@@ -80,11 +86,6 @@ def train(output: Path, settings: dict[str, Any], **arguments: Any) -> None:
 @options.recipe_options
 def recipe(**arguments: Any) -> None:
     """Print what train would run, as a config for `pykeen experiments run`."""
-    import yaml
-
-    from pykeen_nested.runs import as_config
-
-    _display()
     click.echo(yaml.safe_dump(as_config(**only_given(arguments)), sort_keys=False, allow_unicode=True), nl=False)
 
 
@@ -98,7 +99,6 @@ def experiment(name: str, embedding_dim: int | None, **arguments: Any) -> None:
 
     NAME is algebras, no-nesting, no-augmentation, neste-bive, lie-map, lie-on-objects, rank-sweep or comparison.
     """
-    _display()
     sizes = only_given({"embedding_dim": embedding_dim})
     click.echo(json.dumps(pykeen_nested.experiment_config(name, model_kwargs=sizes, **arguments), indent=1))
 
@@ -128,7 +128,6 @@ def predict(
     directory: Path, questions: str | None, output: Path | None, format_name: str | None, overwrite: bool, **asking: Any
 ) -> None:
     """Ask for the part that is left out, or score a whole statement."""
-    display = _display()
     format_name = display.prepare_output(output, format_name, overwrite, _ANSWER_FORMATS)
     asking["explain"] = asking.pop("reasons") or asking["explain"]
     names = ("head", "relation", "tail", "time", "start", "end", "nested_relation", "head2", "relation2", "tail2")
@@ -149,7 +148,6 @@ def predict(
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def evaluate(directory: Path, per_relation: bool, as_json: bool, **files: Any) -> None:
     """Measure a saved model on new test files."""
-    display = _display()
     results = pykeen_nested.load(directory).evaluate(**only_given(files))
     if per_relation:
         display.write_output(results.per_relation(), None, "jsonl" if as_json else "table")
@@ -163,7 +161,6 @@ def evaluate(directory: Path, per_relation: bool, as_json: bool, **files: Any) -
 @options.output_options(*_EXPORT_FORMATS)
 def export(directory: Path, kind: str, output: Path | None, format_name: str | None, overwrite: bool) -> None:
     """Write labelled embeddings."""
-    display = _display()
     format_name = display.prepare_output(output, format_name, overwrite, _EXPORT_FORMATS)
     vectors = pykeen_nested.load(directory).embeddings(kind)
     if format_name == "jsonl":
@@ -177,9 +174,6 @@ def export(directory: Path, kind: str, output: Path | None, format_name: str | N
 @options.output_options(*_TABLE_FORMATS)
 def rules(confidence: float | None, output: Path | None, format_name: str | None, overwrite: bool, **data: Any) -> None:
     """List the rules that --augment would find in the training split."""
-    from pykeen_nested.runs import open_dataset
-
-    display = _display()
     format_name = display.prepare_output(output, format_name, overwrite, _TABLE_FORMATS)
     found = pykeen_nested.augmentation(open_dataset(**data).training, **only_given({"confidence": confidence}))
     display.write_output(found.rules, output, format_name)
@@ -192,9 +186,6 @@ def rules(confidence: float | None, output: Path | None, format_name: str | None
 @options.output_options(*_TABLE_FORMATS)
 def compare(directory: Path, output: Path | None, format_name: str | None, overwrite: bool, **chosen: Any) -> None:
     """Turn a folder of runs into a table of means, spreads and paired differences."""
-    from pykeen_nested import analysis
-
-    display = _display()
     format_name = display.prepare_output(output, format_name, overwrite, _TABLE_FORMATS)
     display.write_output(analysis.compare(directory, **chosen), output, format_name)
 
@@ -207,10 +198,8 @@ def compare(directory: Path, output: Path | None, format_name: str | None, overw
 @click.option("--overwrite", is_flag=True, help="Replace the file if it is not one of our reports.")
 def report(directory: Path, output: Path | None, overwrite: bool) -> None:
     """Write one HTML page of analyses, for a model folder or a folder of runs."""
-    from pykeen_nested.analysis import page
-
     output = output or directory / "report.html"
     is_ours = output.is_file() and output.read_bytes().startswith(page.MARK.encode())
-    _display().prepare_output(output, "html", overwrite or is_ours, ("html",))
+    display.prepare_output(output, "html", overwrite or is_ours, ("html",))
     output.write_text(page.report(directory), encoding="utf-8")
     click.echo(f"The report is in {output}.")

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+lazy import yaml
 
 Decorator = Callable[[Any], Any]
 
@@ -26,8 +27,6 @@ def _ratios(context: click.Context, option: click.Parameter, text: str | None) -
 
 
 def _settings(context: click.Context, option: click.Parameter, assignments: tuple[str, ...]) -> dict[str, Any]:
-    import yaml
-
     settings: dict[str, Any] = {}
     for assignment in assignments:
         name, equals, text = assignment.partition("=")

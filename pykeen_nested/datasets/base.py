@@ -69,7 +69,7 @@ class ExtendedDataset(Dataset):
         if not (pathlib.Path(path).is_relative_to(PYKEEN_DATASETS) and pathlib.Path(path).parent.name == "cache"):
             super().to_directory_binary(path)
 
-    def remix(self, random_state: TorchRandomHint = None, **kwargs: Any) -> "ExtendedDataset":
+    def remix(self, random_state: TorchRandomHint = None, **kwargs: Any) -> ExtendedDataset:
         sizes = [factory.num_triples for factory in self._tup()]
         ratios = [size / sum(sizes) for size in sizes]
         training, testing, *validation = self.merged().split(ratios, random_state=random_state, **kwargs)

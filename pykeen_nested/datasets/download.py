@@ -26,7 +26,7 @@ class Source(NamedTuple):
     checksums: Mapping[str, str]
 
     @classmethod
-    def published(cls, name: str) -> "Source":
+    def published(cls, name: str) -> Source:
         return cls(name, **yaml.safe_load(Path(__file__).with_name("sources.yaml").read_text(encoding="utf-8"))[name])
 
 

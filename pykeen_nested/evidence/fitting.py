@@ -57,7 +57,7 @@ class EvidenceSettings:
     scales: Mapping[str, float] | None = None
 
     @classmethod
-    def of(cls, given: Mapping[str, Any]) -> "EvidenceSettings":
+    def of(cls, given: Mapping[str, Any]) -> EvidenceSettings:
         names = {field.name: field.name for field in fields(cls)}
         settings = cls(**{choose(names, name, "evidence setting"): value for name, value in given.items()})
         sizes = {name: getattr(settings, name) for name in ("shortlist", "pools", "max_questions")}

@@ -23,7 +23,7 @@ class Edges(NamedTuple):
     middles: Tensor
 
     @classmethod
-    def of(cls, facts: Tensor, backwards: bool) -> "Edges":
+    def of(cls, facts: Tensor, backwards: bool) -> Edges:
         head, relation, tail, *period = facts.T.contiguous()
         first, last = (period[0], period[-1]) if period else [torch.zeros_like(head)] * 2
         source, target = (tail, head) if backwards else (head, tail)

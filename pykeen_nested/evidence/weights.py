@@ -61,7 +61,7 @@ class VoteWeights(nn.Module):
         self.features, self.table = features, nn.Parameter(table)
 
     @classmethod
-    def untrained(cls, features: Features, num_rows: int, num_pools: int, generator: torch.Generator) -> "VoteWeights":
+    def untrained(cls, features: Features, num_rows: int, num_pools: int, generator: torch.Generator) -> VoteWeights:
         """Weights with room for what this many rows can teach. The pools differ in which kinds of vote they favour."""
         table = torch.zeros(2 ** min(max(num_rows.bit_length() + 3, _MIN_BITS), _MAX_BITS), num_pools)
         for kind in sorted(features.keys() - {CONTEXT}):

@@ -34,10 +34,10 @@ class Grid:
     def __len__(self) -> int:
         return len(self.columns[0])
 
-    def row(self, row: int) -> list[str]:
+    def row(self, row: int | np.integer) -> list[str]:
         return [column[row] for column in self.columns]
 
-    def place(self, row: int) -> str:
+    def place(self, row: int | np.integer) -> str:
         """Where a row is, for a message."""
         if self.is_frame:
             return f"{self.name}, row {row - 1}" if row else f"{self.name}, column names"

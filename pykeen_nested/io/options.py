@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 #: What reading changed or left out: how often, by description.
-Remarks: TypeAlias = Counter[str]
+Remarks = Counter[str]
 
 
 @dataclass(frozen=True, kw_only=True)

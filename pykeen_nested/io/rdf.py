@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from pykeen_nested.errors import InputError
 from pykeen_nested.io.options import Remarks
@@ -30,8 +30,8 @@ class Literal:
 
 
 #: A label, a literal, or a triple of terms.
-Term: TypeAlias = str | Literal | tuple[Any, ...]
-Fact: TypeAlias = tuple[Term, ...]
+type Term = str | Literal | tuple[Any, ...]
+type Fact = tuple[Term, ...]
 
 
 class RDFGraph(NamedTuple):
@@ -113,14 +113,14 @@ class ParsedRDF:
     anonymous: set[Term]
 
     @classmethod
-    def read(cls, path: "str | os.PathLike | ParsedRDF", encoding: str | None, blank_prefix: str) -> "ParsedRDF":
+    def read(cls, path: str | os.PathLike | ParsedRDF, encoding: str | None, blank_prefix: str) -> ParsedRDF:
         if isinstance(path, ParsedRDF):
             return path
         statements, anonymous = _parse(Path(path), encoding, blank_prefix)
         return cls(Path(path), *_reified(statements), anonymous)
 
     @classmethod
-    def read_splits(cls, paths: Iterable[Any], encoding: str | None) -> list["ParsedRDF"]:
+    def read_splits(cls, paths: Iterable[Any], encoding: str | None) -> list[ParsedRDF]:
         """No two splits share a blank node."""
         return [cls.read(path, encoding, "bcd"[position]) for position, path in enumerate(paths)]
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from pykeen_nested.errors import InputError
 from pykeen_nested.io.dates import Locator, are_integers, parse_integers, parse_times
@@ -44,7 +43,7 @@ class Dates(NamedTuple):
     precisions: np.ndarray
     is_open: np.ndarray
 
-    def at(self, positions: np.ndarray) -> "Dates":
+    def at(self, positions: np.ndarray) -> Dates:
         return Dates(*(values[positions] for values in self))
 
 
@@ -58,7 +57,7 @@ class Spans(NamedTuple):
     def is_reversed(self) -> np.ndarray:
         return (self.ends.highs < self.starts.lows) & ~self.starts.is_open & ~self.ends.is_open
 
-    def at(self, positions: np.ndarray) -> "Spans":
+    def at(self, positions: np.ndarray) -> Spans:
         return Spans(self.starts.at(positions), self.ends.at(positions))
 
 
@@ -70,9 +69,9 @@ def shown(text: str) -> str:
     return text.replace(JOINER, " to ")
 
 
-def last_moment(periods: Any, dtype: DTypeLike) -> Any:
+def last_moment(periods: Any, dtype: Any) -> Any:
     """The end of each year or month, in a finer type of ``datetime64``."""
-    period, tick = (np.timedelta64(1, np.datetime_data(np.dtype(kind))) for kind in (periods.dtype, dtype))
+    period, tick = (np.array(1, f"m8[{np.datetime_data(kind)[0]}]") for kind in (periods.dtype, dtype))
     return (periods + period).astype(dtype) - tick
 
 
@@ -103,7 +102,7 @@ def _parse_dates(texts: Sequence[str], date_format: str | None, place: Locator) 
     is_patterned = "%" in (date_format or "")
     vague = {i: found for i, text in enumerate(texts) if not is_patterned and (found := _vague_date(text))}
     usual = np.array([i for i in range(len(texts)) if i not in vague], dtype=np.int64)
-    times, is_month = parse_times([texts[i] for i in usual], date_format, place)
+    times, is_month = parse_times([texts[i] for i in usual.tolist()], date_format, place)
     vague |= {i: (time.astype("M8[M]"),) * 2 for i, time in zip(usual[is_month], times[is_month], strict=True)}
     is_far = any(abs(first.astype("M8[Y]").astype(int)) > _NEAR_YEARS for first, _ in vague.values())
     lows = np.empty(len(texts), dtype="M8[s]" if is_far else "M8[us]")

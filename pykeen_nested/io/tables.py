@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from pykeen_nested.io.cells import Grid, file_grid, frame_grid
 from pykeen_nested.io.headers import INTERVAL, NESTED, TRIPLE, column_roles, plain_name
 from pykeen_nested.io.options import ReadOptions, Remarks
 
-TableSource: TypeAlias = str | os.PathLike | pd.DataFrame
+type TableSource = str | os.PathLike | pd.DataFrame
 MAX_TITLE_ROWS = 20
 # From this many rows on, a first row that shares no label with the others is likely a header.
 _ROWS_TO_DOUBT_FIRST = 10

@@ -28,7 +28,7 @@ class Algebra:
     terms: tuple[Term, ...]
 
     @classmethod
-    def from_table(cls, *rows: str) -> "Algebra":
+    def from_table(cls, *rows: str) -> Algebra:
         """Read a table over the units ``1 i j k``, with one row for each left factor."""
         return cls(
             tuple(
@@ -43,16 +43,16 @@ class Algebra:
         return len({term.out for term in self.terms})
 
     @cached_property
-    def left_adjoint(self) -> "Algebra":
+    def left_adjoint(self) -> Algebra:
         """The table for which ``<a b, c> = <a, c b>``."""
         return Algebra(tuple(Term(left, out, right, sign) for out, left, right, sign in self.terms))
 
     @cached_property
-    def right_adjoint(self) -> "Algebra":
+    def right_adjoint(self) -> Algebra:
         """The table for which ``<a b, c> = <b, a c>``."""
         return Algebra(tuple(Term(right, left, out, sign) for out, left, right, sign in self.terms))
 
-    def with_signs(self, *signs: int) -> "Algebra":
+    def with_signs(self, *signs: int) -> Algebra:
         """The table whose products have each component multiplied by its sign."""
         return Algebra(tuple(term._replace(sign=term.sign * signs[term.out]) for term in self.terms))
 

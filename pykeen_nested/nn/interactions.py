@@ -24,7 +24,7 @@ class Operator(NamedTuple):
     #: The rows that the penalty reads.
     factors: Sequence[Tensor] = ()
 
-    def select(self, rows: Tensor) -> "Operator":
+    def select(self, rows: Tensor) -> Operator:
         return Operator(take(self.multiplier, rows), None if self.translation is None else take(self.translation, rows))
 
 

@@ -81,7 +81,7 @@ class Query(NamedTuple):
         return scores if self.offset is None else scores.add_(self.offset.unsqueeze(-1))
 
     @classmethod
-    def concatenate(cls, *queries: "Query") -> "Query":
+    def concatenate(cls, *queries: Query) -> Query:
         if len(queries) == 1:
             return queries[0]
         offsets = [vector.new_zeros(len(vector)) if offset is None else offset for vector, offset in queries]

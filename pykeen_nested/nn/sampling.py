@@ -15,7 +15,7 @@ class Candidates(NamedTuple):
     bias: Tensor
 
     @classmethod
-    def from_draws(cls, draws: Tensor, corrections: Tensor | None = None) -> "Candidates":
+    def from_draws(cls, draws: Tensor, corrections: Tensor | None = None) -> Candidates:
         """Sort the draws and switch repeats off. ``corrections`` holds the bias of every possible id."""
         ids = draws.sort().values
         ids = torch.cat([ids, ids[-1:], ids[-1:]])

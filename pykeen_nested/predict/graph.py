@@ -33,7 +33,7 @@ class KnownGraph:
     timeline: Timeline | None = None
 
     @classmethod
-    def of(cls, source: TrainedModel) -> "KnownGraph":
+    def of(cls, source: TrainedModel) -> KnownGraph:
         training, held_out, model = source.training, source.held_out, source.model
         return (_dated if isinstance(training, TemporalTriplesFactory) else _nested)(training, held_out, model)
 

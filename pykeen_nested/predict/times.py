@@ -49,7 +49,7 @@ def locate(
 ) -> Moments:
     """A time that no trained step covers weighs its two neighbours by elapsed time."""
     spans = in_kind(parse_spans(texts, date_format, place), timeline)
-    for position in np.flatnonzero(spans.is_reversed)[:1]:
+    for position in np.flatnonzero(spans.is_reversed)[:1].tolist():
         raise InputError(f"{place(texts[position])}: {shown(texts[position])!r} ends before it starts. Correct it.")
     trained = is_trained.nonzero().flatten().numpy()
     periods = np.stack(timeline.periods(spans), axis=1)

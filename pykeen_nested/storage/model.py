@@ -49,7 +49,7 @@ class TrainedModel:
     history: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, model: Any, training: Any, held_out: Sequence[Any] = (), **records: Any) -> "TrainedModel":
+    def of(cls, model: Any, training: Any, held_out: Sequence[Any] = (), **records: Any) -> TrainedModel:
         """Put a model together with the factory that it was trained on, and with any other splits."""
         model_name(model)
         if not isinstance(training, TriplesFactory):

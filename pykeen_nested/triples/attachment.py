@@ -5,11 +5,8 @@ So each of our factories puts what else its split holds on its own alias of that
 data. Slicing, cloning and moving a tensor drop the attachment.
 """
 
-from typing import TypeVar
-
 from torch import Tensor
 
-T = TypeVar("T")
 _ATTRIBUTE = "pykeen_nested_attachment"
 
 
@@ -20,12 +17,12 @@ def attach(triples: Tensor, attachment: object) -> Tensor:
     return alias
 
 
-def attached(triples: Tensor, kind: type[T]) -> T | None:
+def attached[T](triples: Tensor, kind: type[T]) -> T | None:
     """The triples' attachment, if it is of this kind."""
     attachment = vars(triples).get(_ATTRIBUTE)
     return attachment if isinstance(attachment, kind) else None
 
 
-def attached_to_whole(batch: Tensor, kind: type[T]) -> T | None:
+def attached_to_whole[T](batch: Tensor, kind: type[T]) -> T | None:
     """The attachment of the triples that a batch is a view of, as the batches of PyKEEN's own evaluators are."""
     return attached(batch if batch._base is None else batch._base, kind)

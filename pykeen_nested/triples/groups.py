@@ -1,6 +1,6 @@
 """Rows grouped by a key, so that a bounded number of any key's rows is found at once, however many it has."""
 
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -13,8 +13,6 @@ _SIEVE_ROOM = 4
 _MULTIPLIER = 0x5851F42D4C957F2D
 _ROW_BITS = 32
 
-Columns = TypeVar("Columns", bound=tuple[Tensor, ...])
-
 
 class Found(NamedTuple):
     """Rows, and for each the position of the key that found it."""
@@ -26,13 +24,13 @@ class Found(NamedTuple):
         """One key for each pair, in the pairs' own order."""
         return self.owners << _ROW_BITS | self.rows
 
-    def split(self, size: int, num_owners: int) -> list["Found"]:
+    def split(self, size: int, num_owners: int) -> list[Found]:
         """The pairs of each so many owners, which are numbered from zero again. They must stand in that order."""
         counts = (self.owners // size).bincount(minlength=-(-num_owners // size)).tolist()
-        return list(map(Found, (self.owners % size).split(counts), self.rows.split(counts)))
+        return list(map(Found, (self.owners % size).split(counts), self.rows.split(counts), strict=True))
 
 
-def concatenated(*parts: Columns) -> Columns:
+def concatenated[Columns: tuple[Tensor, ...]](*parts: Columns) -> Columns:
     """Named tuples of columns, one below another."""
     return type(parts[0])(*map(torch.cat, zip(*parts, strict=True)))
 

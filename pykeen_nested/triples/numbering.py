@@ -141,5 +141,5 @@ def read_rdf_files(parsed: Sequence[ParsedRDF], options: ReadOptions) -> Numbere
     graphs = [nested_graph(split, remarks) for split in parsed]
     if not any(rows for graph in graphs for rows in graph):
         raise NoFactsError(parsed[0].path, dict(remarks))
-    splits = [LabelledSplit(*map(label_columns, graph, (3, 7, 3))) for graph in graphs]
+    splits = [LabelledSplit(*map(label_columns, graph, (3, 7, 3), strict=True)) for graph in graphs]
     return _number_nested(splits, options, remarks, nested_asserts=False)

@@ -57,7 +57,7 @@ class DatedVocabulary:
         pairs = self.pairs.index_select(0, triples[:, 1])
         return torch.cat([triples[:, :1], pairs[:, :1], triples[:, 2:], pairs[:, 1:]], dim=1)
 
-    def require_same(self, *others: "DatedVocabulary") -> None:
+    def require_same(self, *others: DatedVocabulary) -> None:
         """Refuse splits whose ids mean different things, which would give wrong results silently."""
         if any(other != self for other in others):
             raise InputError(

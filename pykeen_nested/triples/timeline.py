@@ -96,7 +96,7 @@ class Timeline:
     ends: np.ndarray | None = None
 
     @classmethod
-    def from_times(cls, times: np.ndarray, granularity: str | None = None, num_facts: int | None = None) -> "Timeline":
+    def from_times(cls, times: np.ndarray, granularity: str | None = None, num_facts: int | None = None) -> Timeline:
         """Build the timeline of ``datetime64`` values or integers.
 
         :param granularity: year, month, week, day, hour or given. By default it is the coarsest that loses nothing,
@@ -110,7 +110,7 @@ class Timeline:
     @classmethod
     def from_spans(
         cls, spans: Spans, counts: np.ndarray, granularity: str | None = None, min_step_facts: int | None = None
-    ) -> "Timeline":
+    ) -> Timeline:
         """Build the timeline of periods, each of which this many facts have."""
         granularity = choose(
             {name: name for name in GRANULARITIES}, granularity or _granularity_of(spans, counts), "granularity"

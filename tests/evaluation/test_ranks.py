@@ -83,7 +83,7 @@ def test_folding_several_chunks_at_once_changes_no_rank(folded_values, monkeypat
     fast, slow = (
         rank(way, asking.hide(rows), KnownAnswers(asking, rows), 20, chunk_rows=3) for way in (scorer, scorer.__call__)
     )
-    assert all(map(torch.equal, fast, slow))
+    assert all(map(torch.equal, fast, slow, strict=True))
 
 
 @given(st.integers(0, 10**6), st.integers(1, 40), st.integers(1, 3000), st.booleans())
@@ -118,6 +118,7 @@ def test_few_parts_do_not_make_a_chunk_of_every_question():
     assert sum(sizes) == 5000 and max(sizes) ** 2 < chunks.CPU_CHUNK
 
 
+@pytest.mark.usefixtures("onednn")
 def test_packed_candidates_give_the_same_products():
     candidates = torch.randint(-3, 4, (2000, 128)).float()
     for queries in torch.randint(-3, 4, (135, 128)).float().split(128):
@@ -133,7 +134,7 @@ def test_a_slice_size_holds_for_one_call(nested_data):
 @given(st.integers(1, 3000), st.integers(1, 9), st.booleans())
 def test_top_scores(width, count, is_interleaved):
     scores = torch.randn(width, 3).T if is_interleaved else torch.randn(3, width)
-    assert all(map(torch.equal, top_scores(scores, count), scores.topk(min(count, width))))
+    assert all(map(torch.equal, top_scores(scores, count), scores.topk(min(count, width)), strict=True))
 
 
 @pytest.mark.parametrize("batch_size", [1, 5, None])

@@ -48,7 +48,7 @@ def test_the_order_of_rows_changes_no_vote(run):
     dataset, result = run
     model, triples = result.model, dataset.training.mapped_triples
     shuffled = hearing.Evidence(dataset.training.clone_and_exchange_triples(triples.flip(0)), model.evidence.plans, 5)
-    assert all(map(torch.equal, shuffled.facts, model.evidence.facts))
+    assert all(map(torch.equal, shuffled.facts, model.evidence.facts, strict=True))
 
 
 def test_scoring_is_blind_to_the_answer(run):

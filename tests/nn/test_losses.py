@@ -40,6 +40,7 @@ def test_shared_loss_equals_a_loop_over_rows(loss):
 
 
 @pytest.mark.parametrize("num_candidates", [230, 400])
+@pytest.mark.usefixtures("onednn")
 def test_large_products_and_their_gradients_equal_plain_ones(num_candidates):
     factors = torch.randn(300, 256), torch.randn(256, num_candidates).T, torch.randn(num_candidates)
     a, b, bias = (factor.requires_grad_() for factor in factors)
